@@ -1,0 +1,39 @@
+"""The first value on the road: signals that are ready for the copula."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Cleaned, filtered and referenced signals.
+
+    Attributes:
+        data: (p, n) float64. Samples outside `spans` mean nothing.
+        sfreq: samples a second.
+        channels: p names.
+        spans: (k, 2) sample ranges [start, stop) of clean, continuous data, in time order.
+            No analysis window crosses from one to another.
+        positions: (p, 3) electrode positions in metres in MNE's head frame, or None if any is unknown.
+        reference: "average" if lgm took the average reference, else "recorded".
+        lowpass: the highest frequency, in Hz, that the signals still hold; None for the Nyquist frequency.
+        dropped: why each channel that was left out was left out.
+        quality: measures of the recording as it was read, for the quality table.
+    """
+
+    data: np.ndarray
+    sfreq: float
+    channels: tuple[str, ...]
+    spans: np.ndarray
+    positions: np.ndarray | None = None
+    reference: str = "recorded"
+    lowpass: float | None = None
+    dropped: Mapping[str, str] = field(default_factory=dict)
+    quality: Mapping[str, float] = field(default_factory=dict)
+
+    @property
+    def seconds(self) -> float:
+        """The length of the clean data."""
+        return float(np.diff(self.spans).sum() / self.sfreq)
