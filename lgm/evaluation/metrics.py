@@ -1,0 +1,104 @@
+"""An evaluation as flat metrics, for metrics.json and W&B.
+
+No key or value holds the name of a subject, a group or a covariate.
+"""
+
+import math
+from typing import Any
+
+from lgm.evaluation.design import FEATURE_SETS, MEASURES
+from lgm.evaluation.results import CHECKS, Estimate, Evaluation, Finding
+
+Metrics = dict[str, Any]
+
+_TEST = ("difference", "effect"), ("p_value", "p_without_covariates", "p_corrected", "significant")
+_CORRELATION = ("rho",), ("p_value", "p_corrected")
+_CLASSIFIER = (
+    ("accuracy", "balanced_accuracy", "auc", "sensitivity", "specificity"),
+    ("chance", "chance_accuracy", "p_value", "p_corrected"),
+)
+
+
+def flat_metrics(evaluation: Evaluation) -> Metrics:
+    """Every metric, with None where it does not apply."""
+    findings = evaluation.findings
+    primary = next((finding for finding in findings if finding.primary), None)
+    metrics = {
+        "design/n_people": evaluation.people["subject"].nunique(),
+        "design/n_groups": len(evaluation.groups),
+        "design/paired": evaluation.paired,
+        "findings/n_significant": sum(test.significant for test in evaluation.tests),
+        "findings/n_holding": sum(finding.verdict == "holds" for finding in findings),
+        "quality/n_differing": sum(balance.differs for balance in evaluation.quality),
+        **_fields("primary", primary and primary.test, *_TEST),
+        **_finding("primary", primary),
+        **_interval("classification/network/gain_over_band_power", evaluation.network_gain),
+    }
+    for band in evaluation.bands:
+        metrics |= _band(evaluation, band) | _null(evaluation, band)
+        for measure in MEASURES:
+            metrics |= _measure(evaluation, band, measure)
+    for name in FEATURE_SETS:
+        metrics |= _fields(f"classification/{name}", evaluation.classifiers.get(name), *_CLASSIFIER)
+    return {key: _plain(value) for key, value in metrics.items()}
+
+
+def _band(evaluation: Evaluation, band: str) -> Metrics:
+    values = evaluation.values[evaluation.values["band"] == band]
+    edges = evaluation.edges[evaluation.edges["band"] == band]
+    return {
+        **{f"{band}/{measure}/mean": values[measure].mean() for measure in (*MEASURES, "sparsity")},
+        f"{band}/edges/n_differing": edges["significant"].sum(),
+        **_fields(f"{band}/sparsity", evaluation.sparsity_classifiers.get(band), *_CLASSIFIER),
+    }
+
+
+def _measure(evaluation: Evaluation, band: str, measure: str) -> Metrics:
+    key, prefix = (band, measure), f"{band}/{measure}"
+    test = next((t for t in evaluation.tests if (t.band, t.measure) == key), None)
+    finding = next((f for f in evaluation.findings if f.test is test), None)
+    metrics = _fields(prefix, test, *_TEST) | _finding(prefix, finding)
+    for place, group in zip(("first", "second"), (0, 1), strict=True):
+        metrics[f"{prefix}/median_{place}"] = test and test.medians[test.pair[group]]
+    correlations = {c.score: c for c in evaluation.correlations if (c.band, c.measure) == key}
+    for number, score in enumerate(evaluation.design.scores, start=1):
+        metrics |= _fields(f"{prefix}/score_{number}", correlations.get(score), *_CORRELATION)
+    return metrics
+
+
+def _finding(prefix: str, finding: Finding | None) -> Metrics:
+    metrics: Metrics = {
+        f"{prefix}/verdict": finding and finding.verdict,
+        f"{prefix}/holds": finding and finding.verdict == "holds",
+    }
+    for name in CHECKS:
+        check = finding.checks.get(name) if finding else None
+        metrics |= _fields(f"{prefix}/checks/{name}", check, (), ("outcome", "effect", "p_value"))
+    return metrics
+
+
+def _null(evaluation: Evaluation, band: str) -> Metrics:
+    null = evaluation.null.get(band)
+    metrics: Metrics = {
+        f"{band}/null/{measure}": null and null.counts.loc[null.counts["source"] == "null", measure].mean()
+        for measure in MEASURES
+    }
+    metrics[f"{band}/null/n_excess_edges"] = null.edges["excess"].sum() if null and len(null.edges) else None
+    return metrics
+
+
+def _fields(prefix: str, result: object, estimates: tuple[str, ...], scalars: tuple[str, ...]) -> Metrics:
+    metrics = {f"{prefix}/{name}": getattr(result, name, None) for name in scalars}
+    for name in estimates:
+        metrics |= _interval(f"{prefix}/{name}", getattr(result, name, None))
+    return metrics
+
+
+def _interval(key: str, estimate: Estimate | None) -> Metrics:
+    return dict(zip((key, f"{key}_low", f"{key}_high"), estimate or (None,) * 3, strict=True))
+
+
+def _plain(value: Any) -> Any:
+    """A value that strict JSON can hold."""
+    value = value.item() if hasattr(value, "item") else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
