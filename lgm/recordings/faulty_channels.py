@@ -1,0 +1,53 @@
+"""Channels that are a copy of another, far too loud, or flat for a good reason."""
+
+import numpy as np
+
+from lgm.recordings import spans as sp
+from lgm.recordings.artefacts import judging_filter
+from lgm.recordings.electrodes import derivation
+from lgm.recordings.signals import Signals
+
+COPY_TOLERANCE = 1e-6  # in 1 − |correlation|; 16-bit rounding stays below it
+LOUD_CHANNEL = 20
+_SAMPLE_SECONDS = 40
+
+
+def quiet_sample(signals: Signals, rows: list[int]) -> np.ndarray:
+    """(p, m) band-passed samples from all over the recording, without the loudest windows."""
+    length = min(max(round(signals.sfreq), 32), int(np.diff(signals.spans).max()))
+    windows = signals.data[:, sp.windows(signals.spans, length, _SAMPLE_SECONDS)][rows]
+    windows = judging_filter(signals.sfreq)(windows.reshape(-1, length)).reshape(windows.shape)
+    power = (windows**2).mean(axis=2)
+    typical = np.median(power, axis=1, keepdims=True)
+    loudness = np.divide(power, typical, out=np.zeros_like(power), where=typical > 0).max(axis=0)
+    return windows[:, loudness <= np.quantile(loudness, 0.7)].reshape(len(windows), -1)
+
+
+def copies(channels: list[str], sample: np.ndarray, average: bool) -> dict[str, str]:
+    """The channels that repeat an earlier one, at any gain and offset."""
+    products = sample @ sample.T
+    norms = np.sqrt(np.diag(products))
+    alike = np.abs(products) > (1 - COPY_TOLERANCE) * np.outer(norms, norms)
+    if average:
+        # Two electrodes whose mean is the reference mirror each other, and the average reference parts them.
+        alike &= ~((products < 0) & np.isclose(norms[:, None], norms, rtol=1e-3, atol=0))
+    later, earlier = np.nonzero(np.tril(alike, -1))
+    return {channels[i]: f"a copy of {channels[j]}" for i, j in zip(later[::-1], earlier[::-1], strict=True)}
+
+
+def loud_channels(channels: list[str], sample: np.ndarray) -> dict[str, str]:
+    """The electrodes so loud that an average reference would spread them over all the others."""
+    squares = np.einsum("it,it->i", sample, sample)
+    differences = np.maximum(squares[:, None] + squares - 2 * sample @ sample.T, 0)  # free of the reference
+    amplitude = np.sqrt(np.median(differences, axis=1))
+    typical = np.median(amplitude)
+    return {
+        name: f"{value / typical:.0f} times as loud as the other electrodes"
+        for name, value in zip(channels, amplitude, strict=True)
+        if value > LOUD_CHANNEL * typical > 0
+    }
+
+
+def reference_electrode(signals: Signals, flat: list[str], live: list[str], sample: np.ndarray) -> str | None:
+    """The flat channel that is the recording's reference, and not a dead electrode, if there is one."""
+    return flat[0] if len(flat) == 1 and signals.rereferenced else None

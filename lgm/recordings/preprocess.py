@@ -1,0 +1,69 @@
+"""The settings of reading and cleaning."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from lgm.errors import InputError
+
+
+@dataclass(frozen=True)
+class Preprocess:
+    """Which signals are used, and how they are cleaned, filtered and referenced.
+
+    Attributes:
+        highpass, lowpass: the pass band in Hz, widened to hold every requested band. None for no filter.
+        notch: a frequency, or several, to remove.
+        resample: a new sampling rate.
+        reference: "average" or "recorded". None means average for scalp EEG and recorded for anything else.
+        picks: an MNE channel type, such as "meg", "mag", "ecog", "seeg" or "misc". None means EEG,
+            or the only type of brain signal in the file.
+        channels: the channels to use, in any spelling. None means every brain channel.
+        rename: new names for labels in the file, such as {"P": "P7"}.
+        annotation: use only the stretches, or the epochs, with this description or one of these.
+        artefact_factor: a window is an artefact only if it is this many times louder than the channel's
+            median window. None cuts no artefacts.
+        artefact_spread: ... and only if, in log amplitude, it is this many times as far above that median as
+            the channel's 90th percentile is. This is what spares heavy tails.
+        max_damage: a channel that is missing, stuck or clipped in more than this share of the recording's
+            seconds is left out. Otherwise those stretches are cut from all channels.
+    """
+
+    highpass: float | None = 1.0
+    lowpass: float | None = 42.0
+    notch: float | Sequence[float] | None = None
+    resample: float | None = None
+    reference: str | None = None
+    picks: str | None = None
+    channels: Sequence[str] | None = None
+    rename: Mapping[str, str] | None = None
+    annotation: str | Sequence[str] | None = None
+    artefact_factor: float | None = 4.0
+    artefact_spread: float = 5.0
+    max_damage: float = 0.25
+
+    def __post_init__(self) -> None:
+        if self.reference not in (None, "average", "recorded"):
+            raise InputError(f"reference must be 'average' or 'recorded', not {self.reference!r}.")
+        for name in ("highpass", "lowpass", "resample", "artefact_factor", "artefact_spread", "max_damage"):
+            if getattr(self, name) is not None:
+                check_positive(name, getattr(self, name))
+        for frequency in as_list(self.notch):
+            check_positive("notch", frequency)
+        if self.highpass and self.lowpass and self.highpass >= self.lowpass:
+            raise InputError(f"highpass ({self.highpass} Hz) must be below lowpass ({self.lowpass} Hz).")
+
+
+def check_positive(name: str, value: object) -> None:
+    """Refuse anything but a finite number above zero."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a positive number, not {value!r}.")
+
+
+def as_list(setting: Any) -> list:
+    """A setting that may be none, one or several values, as a list."""
+    if setting is None:
+        return []
+    return [setting] if isinstance(setting, str | Real) else list(setting)
