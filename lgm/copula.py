@@ -1,0 +1,42 @@
+"""From any marginal distribution to Gaussian scores: the paper's (7)."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy.special import ndtri
+
+
+class Copula(Protocol):
+    def scores(self, data: np.ndarray, training: np.ndarray | None = None) -> np.ndarray:
+        """Map `data` (p, n) to scores (p, n), with marginals fitted on `training` (p, m), or on `data`."""
+        ...
+
+
+@dataclass(frozen=True)
+class GaussianCopula:
+    """z = Φ⁻¹(rank / (n + 1)) in each channel.
+
+    Tied values share their mean rank, and dividing by n + 1 keeps both ends finite.
+    Values outside the training range get the score of the nearest end.
+    """
+
+    def scores(self, data: np.ndarray, training: np.ndarray | None = None) -> np.ndarray:
+        fitted = data if training is None else training
+        n = fitted.shape[1]
+        score_of_half_rank = ndtri(np.arange(2, 2 * n + 1) / (2 * n + 2))
+        scores = np.empty(data.shape)
+        for channel, sample in enumerate(fitted):
+            values, index, ties = np.unique(sample, return_inverse=True, return_counts=True)
+            levels = score_of_half_rank[2 * ties.cumsum() - ties - 1]
+            scores[channel] = levels[index] if training is None else np.interp(data[channel], values, levels)
+        return scores
+
+
+@dataclass(frozen=True)
+class NoCopula:
+    """Take the marginals to be Gaussian already, and only standardise them."""
+
+    def scores(self, data: np.ndarray, training: np.ndarray | None = None) -> np.ndarray:
+        fitted = data if training is None else training
+        return (data - fitted.mean(axis=1, keepdims=True)) / fitted.std(axis=1, keepdims=True)

@@ -1,0 +1,253 @@
+"""The third value on the road: what every estimator returns."""
+
+import math
+from dataclasses import dataclass, field, fields
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lgm import whittle
+from lgm.errors import InputError
+from lgm.network import limits, storage
+from lgm.network.hidden import HiddenVariables, describe_hidden
+from lgm.network.lagged import can_test_lags, find_lagged_edges
+from lgm.spectra import Spectra
+from lgm.trust import Trust
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Above this, moderate edges are likely to be missed, and the result says so.
+MODERATE_COHERENCE = 0.2
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    """One band of one recording: the inverse spectrum is a sparse K less a low-rank L.
+
+    Estimators build it with `from_fit`. docs/networks.md describes every field.
+    """
+
+    sparse: np.ndarray  # (F, p, p) K, for channels divided by `scales`
+    low_rank: np.ndarray  # (F, p, p) L, without the reference
+    n_hidden: int
+    has_edges: bool
+    channels: tuple[str, ...]
+    positions: np.ndarray | None  # (p, 3) in metres
+    band: tuple[float, float]
+    limits: np.ndarray  # (F, 2) in Hz
+    seconds: float
+    n_samples: np.ndarray  # (F,)
+    scales: np.ndarray  # (F, p)
+    offset: np.ndarray  # (F, p, p) the known precision of removed directions
+    basis: np.ndarray  # (p, q) the contrasts that the data fill
+    lagged: np.ndarray  # (p, p) bool
+    lagged_strength: np.ndarray  # (p, p)
+    leads: np.ndarray  # (p, p) bool: i leads j
+    lags_tested: bool
+    trust: Trust
+    converged: bool = True
+    diagnostics: dict[str, Any] = field(default_factory=dict)
+    edge_probability: np.ndarray | None = None  # (p, p)
+    coherence_interval: np.ndarray | None = None  # (2, p, p)
+    hidden_distribution: np.ndarray | None = None  # (R + 1,)
+    edge_frequency: np.ndarray | None = None  # (p, p)
+    hidden_interval: np.ndarray | None = None  # (2,)
+
+    @classmethod
+    def from_fit(
+        cls,
+        spectra: Spectra,
+        sparse: np.ndarray,
+        low_rank: np.ndarray | None = None,
+        *,
+        n_hidden: int = 0,
+        has_edges: bool = True,
+        trust: Trust | None = None,
+        blocks: whittle.Blocks | None = None,
+        **extras: Any,
+    ) -> "Network":
+        """The network of K and L (F, p, p), fitted to `blocks`, which default to `standardize(spectra)`.
+
+        K is exactly zero off the graph, and K − L is positive definite. `extras` are `converged`,
+        `diagnostics` and the optional fields.
+        """
+        blocks, trust = blocks or whittle.standardize(spectra), trust or Trust()
+        sparse = np.asarray(sparse)
+        low_rank = np.zeros_like(sparse) if low_rank is None else np.asarray(low_rank)
+        if not sparse.shape == low_rank.shape == blocks.matrices.shape:
+            raise InputError(f"K {sparse.shape} and L {low_rank.shape} must be {blocks.matrices.shape}.")
+        precision = sparse - low_rank
+        if not np.isfinite(precision).all() or np.linalg.eigvalsh(precision).min() <= 0:
+            raise InputError("The estimator returned a K − L that is not positive definite.")
+        lagged = find_lagged_edges(spectra, trust.error_rate)
+        return cls(
+            sparse=whittle.hermitian(sparse),
+            low_rank=whittle.hermitian(low_rank),
+            n_hidden=int(n_hidden),
+            has_edges=has_edges,
+            channels=spectra.channels,
+            positions=spectra.positions,
+            band=spectra.band,
+            limits=spectra.limits,
+            seconds=spectra.seconds,
+            n_samples=spectra.n_samples,
+            scales=blocks.scales,
+            offset=blocks.offset,
+            basis=spectra.subspace.basis,
+            lagged=lagged.marked,
+            lagged_strength=lagged.strength,
+            leads=lagged.leads,
+            lags_tested=bool(can_test_lags(spectra)),
+            trust=trust,
+            **extras,
+        )
+
+    @property
+    def freqs(self) -> np.ndarray:
+        return self.limits.mean(axis=1)
+
+    @property
+    def adjacency(self) -> np.ndarray | None:
+        """(p, p) bool: the graph, given the hidden variables. None for a model without edges."""
+        return self.partial_coherence > 0 if self.has_edges else None
+
+    @property
+    def n_edges(self) -> int | None:
+        return None if self.adjacency is None else int(self.adjacency.sum()) // 2
+
+    @property
+    def sparsity(self) -> float | None:
+        """The share of channel pairs without an edge."""
+        return None if self.n_edges is None else 1 - self.n_edges / math.comb(len(self.channels), 2)
+
+    @property
+    def n_lagged(self) -> int:
+        return int(self.lagged.sum()) // 2
+
+    @property
+    def partial_coherence(self) -> np.ndarray:
+        """(p, p): |K_ij| / √(K_ii K_jj), as a root mean square over blocks, with a zero diagonal."""
+        return _coherence(self.sparse)
+
+    @property
+    def marginal_coherence(self) -> np.ndarray:
+        """(p, p): the same for K − L, where the hidden variables are not accounted for."""
+        return _coherence(self.sparse - self.low_rank)
+
+    @property
+    def marginal_adjacency(self) -> np.ndarray:
+        """(p, p) bool: the pairs that would pass for edges if the hidden variables were ignored."""
+        strong = self.marginal_coherence > self.trust.min_coherence
+        return strong | (self.partial_coherence > 0)
+
+    @property
+    def hidden_counts(self) -> np.ndarray:
+        """(F,) how many of the hidden variables stand out from noise in each block."""
+        return self._hidden().counts
+
+    @property
+    def hidden_patterns(self) -> np.ndarray:
+        """(n_hidden, p) each hidden variable's scalp pattern, strongest first, with a peak of 1."""
+        return self._hidden().patterns
+
+    @property
+    def hidden_shares(self) -> np.ndarray:
+        """(n_hidden, p) each hidden variable's share of each channel's power."""
+        return self._hidden().shares
+
+    @property
+    def hidden_share(self) -> np.ndarray:
+        """(p,) their share together."""
+        return self.hidden_shares.sum(axis=0)
+
+    @property
+    def detectable_coherence(self) -> float:
+        """The weakest partial coherence that these data would show four times in five."""
+        parts = 2 if np.iscomplexobj(self.sparse) else 1
+        by_noise = limits.detectable_coherence(
+            len(self.channels), self.n_samples, parts, self.trust.error_rate
+        )
+        return max(by_noise, self.trust.min_coherence)
+
+    @property
+    def countable_hidden(self) -> int:
+        """The most hidden variables that these channels could count beside this graph."""
+        return limits.countable_hidden(self.basis.shape[1], self.n_edges or 0)
+
+    @property
+    def caveats(self) -> list[str]:
+        """What this result cannot show, in plain sentences."""
+        weakest = f"a partial coherence below {self.detectable_coherence:.2f}"
+        notes = []
+        if not self.converged:
+            notes.append("The fit did not converge. Do not rely on it.")
+        if self.n_edges == 0:
+            notes.append(f"No edge was detected, which does not mean none exists: {weakest} could be missed.")
+        elif self.has_edges and self.detectable_coherence > MODERATE_COHERENCE:
+            notes.append(f"The data are few: edges with {weakest} could be missed.")
+        if self.n_hidden >= self.countable_hidden and self.diagnostics.get("fits_hidden", True):
+            notes.append(
+                f"These channels can count only {self.countable_hidden} hidden variable(s) beside the graph. "
+                "There may be more."
+            )
+        if not self.lags_tested:
+            notes.append("Lagged edges were not tested: that needs phases, and more samples than channels.")
+        return notes
+
+    def log_likelihood(self, spectra: Spectra) -> float:
+        """The Whittle log-likelihood of `spectra` per sample and dimension, on the subspace of the fit.
+
+        They must have the fit's channels and blocks, as those from `split_spectra` and `take` do.
+        """
+        same_blocks = spectra.limits.shape == self.limits.shape and np.allclose(spectra.limits, self.limits)
+        if spectra.channels != self.channels or not same_blocks:
+            raise InputError("These spectra do not have the channels and frequency blocks of the network.")
+        contrasts = self.scales[:, :, None] * self.basis
+        covariance = contrasts.mT @ np.linalg.solve(self.sparse - self.low_rank + self.offset, contrasts)
+        return whittle.log_likelihood(
+            self.basis.T @ spectra.matrices @ self.basis, covariance, spectra.n_samples
+        )
+
+    def summary(self) -> str:
+        edges = f"{self.n_edges} edges" if self.has_edges else "no edges in the model"
+        found = (
+            f"{len(self.channels)} channels, {self.band[0]:g}-{self.band[1]:g} Hz, {self.seconds:g} s: "
+            f"{edges}, {self.n_lagged} lagged, {self.n_hidden} hidden."
+        )
+        return " ".join([found, *self.caveats])
+
+    def __repr__(self) -> str:
+        return f"<Network | {self.summary()}>"
+
+    def plot(self, ax: "Axes | None" = None) -> "Figure":
+        """Draw the graph on a head, or on a circle where positions are unknown."""
+        from lgm.report import plot_network
+
+        return plot_network(self, ax)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write one .npz file, atomically, at exactly this path."""
+        values = {entry.name: getattr(self, entry.name) for entry in fields(self)}
+        storage.write_fields(Path(path), values | {"trust": vars(self.trust)})
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "Network":
+        values = storage.read_fields(Path(path))
+        values.update(
+            channels=tuple(values["channels"]), band=tuple(values["band"]), trust=Trust(**values["trust"])
+        )
+        return cls(**values)
+
+    def _hidden(self) -> HiddenVariables:
+        noise = limits.noise_strength(self.basis.shape[1], self.n_samples)
+        return describe_hidden(self.sparse, self.low_rank, self.n_hidden, noise)
+
+
+def _coherence(precision: np.ndarray) -> np.ndarray:
+    diagonal = np.einsum("fii->fi", precision).real
+    squared = np.abs(precision) ** 2 / (diagonal[:, :, None] * diagonal[:, None])
+    return np.sqrt(squared.mean(axis=0)) * (1 - np.eye(precision.shape[-1]))

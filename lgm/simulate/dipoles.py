@@ -1,0 +1,96 @@
+"""Scalp EEG from dipoles: every source reaches every electrode at once."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import mne
+import numpy as np
+
+from lgm.errors import InputError
+from lgm.simulate.head import MONTAGES, POOL_SIZE, electrode_positions, lead_fields
+from lgm.simulate.simulation import TEN_TWENTY, Simulation, adjacency_of, eeg_colour, white_spectrum
+from lgm.simulate.spectrum import from_spectrum
+
+
+def from_dipoles(
+    positions: np.ndarray | None = None,
+    channels: Sequence[str] | None = None,
+    seconds: float = 60.0,
+    sfreq: float = 128.0,
+    seed: int = 0,
+    *,
+    n_background: int = 200,
+    pairs: Sequence[tuple[int, int]] = (),
+    coherence: float = 0.7,
+    lag: float = 0.016,
+    amplitude: float = 0.5,
+    sensor_noise: float = 0.1,
+    alpha_power: float = 1.0,
+) -> Simulation:
+    """Independent background dipoles, sensor noise, and lagged `pairs` of sources under electrodes.
+
+    In a pair (i, j), the source under i leads the one under j by `lag` seconds. `amplitude` is such a
+    source's size at its electrode and `sensor_noise` that of the white noise, both against the background's
+    root mean square. The reference is at infinity. The default montage is the 10-20 system.
+    """
+    if channels is None:
+        channels = TEN_TWENTY if positions is None else [f"S{i + 1}" for i in range(len(positions))]
+    positions = electrode_positions(tuple(channels)) if positions is None else positions
+    fields, rng = lead_fields(positions), np.random.default_rng(seed)
+    n_times = round(seconds * sfreq)
+    freqs = np.fft.rfftfreq(n_times, 1 / sfreq)
+
+    coefficients = np.zeros((len(positions), len(freqs)), complex)
+    for group in np.array_split(rng.choice(POOL_SIZE, n_background, replace=False), 10):
+        sources = white_spectrum(rng, len(group), len(freqs)) * eeg_colour(
+            rng, len(group), freqs, alpha_power
+        )
+        coefficients += fields.cortical[:, group] @ sources
+    data = np.fft.irfft(coefficients, n_times)
+    data /= data.std()
+
+    for pair in pairs:
+        leader, own = white_spectrum(rng, 2, len(freqs)) * eeg_colour(rng, 1, freqs, alpha_power)
+        follower = coherence * np.exp(-2j * np.pi * freqs * lag) * leader + np.sqrt(1 - coherence**2) * own
+        for electrode, source in zip(pair, np.fft.irfft([leader, follower], n_times), strict=True):
+            pattern = fields.shallow[:, electrode] / fields.shallow[electrode, electrode]
+            data += amplitude * np.outer(pattern, source / source.std())
+    data += sensor_noise * rng.standard_normal(data.shape)
+    adjacency = adjacency_of(np.array(pairs, dtype=int).reshape(-1, 2), len(positions))
+    return Simulation(data, sfreq, tuple(channels), adjacency, 0, positions)
+
+
+def from_head(
+    n_channels: int = 19,
+    seconds: float = 60.0,
+    n_hidden: int = 2,
+    *,
+    hidden_power: float = 0.4,
+    sensor_noise: float = 0.1,
+    marginals: str = "gaussian",
+    seed: int = 0,
+    **network: Any,
+) -> Simulation:
+    """A shallow dipole under each electrode, coupled as in `from_spectrum`, and `n_hidden` deep ones.
+
+    The truth is that of the sources, so a score against it includes what volume conduction costs.
+    """
+    if n_channels not in MONTAGES:
+        raise InputError(f"The head has montages of {', '.join(map(str, sorted(MONTAGES)))} channels only.")
+    montage = MONTAGES[n_channels]
+    channels = TEN_TWENTY if n_channels == 19 else tuple(mne.channels.make_standard_montage(montage).ch_names)
+    positions = electrode_positions(channels, montage)
+    fields, rng = lead_fields(positions), np.random.default_rng([seed, 1])
+
+    shallow = from_spectrum(n_channels, seconds, 0, seed=seed, **network)
+    data = fields.shallow @ shallow.data
+    data /= data.std()
+    freqs = np.fft.rfftfreq(data.shape[1], 1 / shallow.sfreq)
+    for pattern in fields.deep.T[rng.choice(POOL_SIZE, n_hidden, replace=False)]:
+        source = np.fft.irfft(white_spectrum(rng, len(freqs)) * eeg_colour(rng, 1, freqs)[0], data.shape[1])
+        scalp = np.outer(pattern, source)
+        data += np.sqrt(hidden_power) * scalp / scalp.std()
+    data += sensor_noise * rng.standard_normal(data.shape)
+    simulation = replace(shallow, data=data, channels=channels, n_hidden=n_hidden, positions=positions)
+    return simulation.with_marginals(marginals)

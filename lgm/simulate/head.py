@@ -1,0 +1,81 @@
+"""How dipoles in MNE's spherical head show at the electrodes."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import mne
+import numpy as np
+
+from lgm.errors import InputError
+
+POOL_SIZE = 2000
+# Distances from the centre, as shares of the scalp's radius. The brain ends at 0.9.
+CORTEX, SHALLOW, DEEP = (0.5, 0.85), 0.82, (0.1, 0.4)
+MONTAGES = {19: "colin27_1020", 16: "biosemi16", 32: "biosemi32", 64: "biosemi64", 128: "biosemi128"}
+
+
+@dataclass(frozen=True, eq=False)
+class LeadFields:
+    """Scalp patterns (p, dipoles) of dipoles of unit moment.
+
+    Attributes:
+        cortical: a pool at random places and angles in the upper part of the brain.
+        deep: a pool near the centre.
+        shallow: one radial dipole under each electrode.
+    """
+
+    cortical: np.ndarray
+    deep: np.ndarray
+    shallow: np.ndarray
+
+
+def electrode_positions(channels: tuple[str, ...], montage: str = "colin27_1005") -> np.ndarray:
+    """(p, 3) in MNE's head frame."""
+    info = mne.create_info(list(channels), 100.0, "eeg")
+    try:
+        info.set_montage(montage, match_case=False, verbose="error")
+    except ValueError as error:
+        raise InputError(
+            f"Give positions: not all of {', '.join(channels)} are standard electrodes."
+        ) from error
+    return np.array([channel["loc"][:3] for channel in info["chs"]])
+
+
+def lead_fields(positions: np.ndarray) -> LeadFields:
+    return _lead_fields(tuple(positions.ravel()))
+
+
+@lru_cache(maxsize=4)
+def _lead_fields(coordinates: tuple[float, ...]) -> LeadFields:
+    positions = np.reshape(coordinates, (-1, 3))
+    outward = positions - _centre(positions)
+    outward /= np.linalg.norm(outward, axis=1, keepdims=True)
+    radius = 0.09
+
+    rng = np.random.default_rng(0)
+    places, angles = rng.standard_normal((2, 2 * POOL_SIZE, 3))
+    places /= np.linalg.norm(places, axis=1, keepdims=True)
+    angles /= np.linalg.norm(angles, axis=1, keepdims=True)
+    places[:, 2] *= np.where(places[:, 2] < -0.3, -1, 1)
+    depths = np.concatenate([rng.uniform(*CORTEX, POOL_SIZE), rng.uniform(*DEEP, POOL_SIZE)])
+    dipoles = {"rr": radius * np.vstack([depths[:, None] * places, SHALLOW * outward])}
+    dipoles["nn"] = np.vstack([angles, outward])
+
+    names = [str(i) for i in range(len(positions))]
+    info = mne.create_info(names, 100.0, "eeg")
+    with mne.use_log_level("error"):
+        on_scalp = dict(zip(names, radius * outward, strict=True))
+        info.set_montage(mne.channels.make_dig_montage(on_scalp, coord_frame="head"))
+        sphere = mne.make_sphere_model((0, 0, 0), radius)
+        sources = mne.setup_volume_source_space(pos=dipoles)
+        forward = mne.make_forward_solution(info, None, sources, sphere, meg=False)
+    gain = np.einsum("pdk,dk->pd", forward["sol"]["data"].reshape(len(names), -1, 3), dipoles["nn"])
+    return LeadFields(*np.split(gain, [POOL_SIZE, 2 * POOL_SIZE], axis=1))
+
+
+def _centre(positions: np.ndarray) -> np.ndarray:
+    """The centre of the least-squares sphere, or a usual head's where the electrodes cannot fix one."""
+    design = np.column_stack([2 * positions, np.ones(len(positions))])
+    solution, _, rank, _ = np.linalg.lstsq(design, np.sum(positions**2, axis=1))
+    usual = np.array([0, 0.015, 0.045])
+    return solution[:3] if rank == 4 and np.linalg.norm(solution[:3] - usual) < 0.05 else usual

@@ -1,0 +1,171 @@
+"""From a recording to the spectra of its bands."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+
+import numpy as np
+
+from lgm.copula import Copula, GaussianCopula
+from lgm.errors import InputError
+from lgm.recordings.recording import Recording
+from lgm.spectra.methods import Multitaper, Spectrum, effective_samples, fourier_coefficients, within
+from lgm.spectra.spectra import Spectra
+from lgm.spectra.subspace import find_subspace
+
+Bands = Mapping[str, tuple[float, float]]
+
+MAX_BLOCKS = 12
+MIN_BLOCK_HZ = 2.0
+MIN_SEGMENTS = 2
+HELD_OUT_SHARE = 0.25
+
+
+def compute_spectra(
+    recording: Recording,
+    bands: Bands,
+    *,
+    copula: Copula | None = None,
+    spectrum: Spectrum | None = None,
+    seconds: float | None = None,
+) -> dict[str, Spectra]:
+    """The spectra of each band, from one pass of the copula and of the Fourier transform.
+
+    The defaults are the Gaussian copula and multitaper. `seconds` keeps only that much, from the start.
+    """
+    spectrum = spectrum or Multitaper()
+    segments = first_segments(recording, spectrum, seconds)
+    return _spectra(recording, segments, len(segments), bands, copula or GaussianCopula(), spectrum)
+
+
+def split_spectra(
+    recording: Recording,
+    bands: Bands,
+    *,
+    copula: Copula | None = None,
+    spectrum: Spectrum | None = None,
+    seconds: float | None = None,
+) -> dict[str, tuple[Spectra, Spectra]]:
+    """(training, held-out) spectra of each band. The last quarter of the segments is held out.
+
+    The copula, the removed directions, the blocks and their weights come from the training part alone.
+    """
+    spectrum = spectrum or Multitaper()
+    segments = first_segments(recording, spectrum, seconds)
+    n_training = len(segments) - max(1, round(HELD_OUT_SHARE * len(segments)))
+    if n_training < MIN_SEGMENTS:
+        raise InputError(f"{len(segments)} segments are too few to hold one out; at least 3 are needed.")
+    spectra = _spectra(recording, segments, n_training, bands, copula or GaussianCopula(), spectrum)
+    training = np.arange(len(segments)) < n_training
+    return {name: (whole.take(training), whole.take(~training)) for name, whole in spectra.items()}
+
+
+def first_segments(recording: Recording, spectrum: Spectrum, seconds: float | None) -> np.ndarray:
+    """Sample indices (n, length) of the segments that make up the first `seconds` of clean data."""
+    segments = spectrum.segments(recording)
+    segment_seconds = segments.shape[1] / recording.sfreq
+    if seconds is not None:
+        segments = segments[: max(0, int(seconds / segment_seconds + 1e-6))]
+    if len(segments) < MIN_SEGMENTS:
+        raise InputError(
+            f"Too little data: {len(segments)} clean, unbroken segment(s) of {segment_seconds:g} s, "
+            f"where at least {MIN_SEGMENTS} are needed."
+        )
+    return segments
+
+
+def check_bands(recording: Recording, bands: Bands) -> None:
+    if not bands:
+        raise InputError("No frequency band was given.")
+    nyquist = recording.sfreq / 2
+    for fmin, fmax in bands.values():
+        band = f"The band {fmin:g}-{fmax:g} Hz"
+        if not 0 <= fmin < fmax:
+            raise InputError(f"{band} must have 0 <= fmin < fmax.")
+        if fmax > nyquist:
+            raise InputError(f"{band} goes beyond the Nyquist frequency, {nyquist:g} Hz.")
+        if recording.lowpass is not None and fmax > recording.lowpass:
+            raise InputError(f"{band} goes beyond the recording's low-pass, {recording.lowpass:g} Hz.")
+
+
+def count_blocks(bandwidth: float, seconds: float, n_channels: int) -> int:
+    """Wide blocks smear lags and colour, narrow ones are noisy: split the samples evenly between the two.
+
+    A block is never narrower than the tapers can resolve, nor left with under two samples a channel.
+    """
+    samples = bandwidth * seconds
+    most = min(MAX_BLOCKS, bandwidth / MIN_BLOCK_HZ, samples / (2 * n_channels))
+    return max(1, min(round(np.sqrt(samples / 80)), int(most)))
+
+
+def _spectra(
+    recording: Recording,
+    segments: np.ndarray,
+    n_training: int,
+    bands: Bands,
+    copula: Copula,
+    spectrum: Spectrum,
+) -> dict[str, Spectra]:
+    check_bands(recording, bands)
+    n_segments, length = segments.shape
+    data = np.take(recording.data, segments.ravel(), axis=1)
+    training = data[:, : n_training * length]
+    _check_varies(training, recording.channels)
+    scores = copula.scores(data, training if n_training < n_segments else None)
+    subspace = find_subspace(training, scores[:, : training.shape[1]])
+
+    lowest, highest = min(band[0] for band in bands.values()), max(band[1] for band in bands.values())
+    freqs, basis = spectrum.basis(length, recording.sfreq, lowest, highest)
+    coefficients = fourier_coefficients(scores.reshape(len(data), n_segments, length), basis)
+    power = np.mean(np.abs(coefficients[:n_training]) ** 2, axis=(0, 1))
+    level = np.exp(np.log(power).mean(axis=1))
+    seconds = n_training * length / recording.sfreq
+
+    spectra = {}
+    for name, (fmin, fmax) in bands.items():
+        bins = np.flatnonzero(within(freqs, (fmin, fmax)))
+        _check_enough(len(bins), (fmin, fmax), seconds, len(data))
+        chosen = np.take(coefficients, bins, axis=2)
+        if spectrum.is_real:
+            chosen = np.sqrt(2) * np.concatenate([chosen.real, chosen.imag], axis=1)
+            bounds, weights = np.array([0, len(bins)]), np.full(len(bins), 1 / len(bins))
+            # Coloured signals repeat themselves: strong frequencies outweigh the rest.
+            share = np.mean(power[bins] / power[bins].sum(axis=0), axis=1)
+            per_segment = np.array([2 / np.sum(share**2)])
+        else:
+            n_blocks = min(count_blocks(fmax - fmin, seconds, len(data)), len(bins))
+            bounds = np.linspace(0, len(bins), n_blocks + 1).round().astype(int)
+            blocks = [bins[start:stop] for start, stop in pairwise(bounds)]
+            weights = np.concatenate([1 / level[block] / np.sum(1 / level[block]) for block in blocks])
+            per_segment = np.array([effective_samples(basis[:, block]) for block in blocks])
+        spectra[name] = Spectra(
+            coefficients=chosen,
+            bin_freqs=freqs[bins],
+            bin_weights=weights,
+            bounds=bounds,
+            samples_per_segment=per_segment,
+            segment_ids=np.arange(n_segments),
+            segment_seconds=length / recording.sfreq,
+            band=(float(fmin), float(fmax)),
+            channels=recording.channels,
+            subspace=subspace,
+            positions=recording.positions,
+        )
+    return spectra
+
+
+def _check_varies(data: np.ndarray, channels: tuple[str, ...]) -> None:
+    spread = np.ptp(data, axis=1)
+    unusable = [name for name, size in zip(channels, spread, strict=True) if not 0 < size < np.inf]
+    if unusable:
+        raise InputError(f"Constant or not finite in the analysed segments: {', '.join(unusable)}.")
+
+
+def _check_enough(n_bins: int, band: tuple[float, float], seconds: float, n_channels: int) -> None:
+    name = f"{band[0]:g}-{band[1]:g} Hz"
+    if n_bins == 0:
+        raise InputError(f"No frequency of the segments falls in {name}. Widen it, or raise segment_seconds.")
+    if (band[1] - band[0]) * seconds < n_channels / 4:
+        needed = np.ceil(n_channels / 4 / (band[1] - band[0]))
+        raise InputError(
+            f"Too little data: {n_channels} channels in {name} need {needed:g} s, not {seconds:g}."
+        )

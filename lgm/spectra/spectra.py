@@ -1,0 +1,102 @@
+"""The second value on the road: what every estimator sees of a recording."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lgm.errors import InputError
+from lgm.spectra.subspace import Subspace
+
+
+@dataclass(frozen=True, eq=False)
+class Spectra:
+    """Fourier coefficients of one band, grouped into F blocks of neighbouring frequencies.
+
+    Attributes:
+        coefficients: (segments, tapers, B, p); real for the time domain.
+        bin_freqs: (B,) in Hz.
+        bin_weights: (B,), summing to 1 in each block. They level the power within a block, so that every
+            frequency counts alike. They are common to all channels, so they change no partial coherence.
+        bounds: (F + 1,): block f holds the bins bounds[f]:bounds[f + 1].
+        samples_per_segment: (F,) effective samples that one segment gives each block.
+        segment_ids: (segments,) which segment of the recording each is; a resample repeats some.
+    """
+
+    coefficients: np.ndarray
+    bin_freqs: np.ndarray
+    bin_weights: np.ndarray
+    bounds: np.ndarray
+    samples_per_segment: np.ndarray
+    segment_ids: np.ndarray
+    segment_seconds: float
+    band: tuple[float, float]
+    channels: tuple[str, ...]
+    subspace: Subspace
+    positions: np.ndarray | None = None
+
+    @cached_property
+    def matrices(self) -> np.ndarray:
+        """(F, p, p) Hermitian spectral matrices, S[i, j] = mean of X_i conj(X_j), as in MNE."""
+        rows = (block.reshape(-1, len(self.channels)) for block in self.blocks())
+        return np.stack([x.T @ x.conj() for x in rows]) / self.n_segments
+
+    @property
+    def n_samples(self) -> np.ndarray:
+        """(F,) effective independent samples in each matrix. Repeated segments add less than new ones."""
+        repeats = np.unique(self.segment_ids, return_counts=True)[1]
+        return self.samples_per_segment * repeats.sum() ** 2 / (repeats**2).sum()
+
+    @property
+    def freqs(self) -> np.ndarray:
+        """(F,) the middle of each block, in Hz."""
+        return self.limits.mean(axis=1)
+
+    @property
+    def limits(self) -> np.ndarray:
+        """(F, 2) the lowest and highest frequency in each block."""
+        return np.column_stack([self.bin_freqs[self.bounds[:-1]], self.bin_freqs[self.bounds[1:] - 1]])
+
+    @property
+    def is_real(self) -> bool:
+        return not np.iscomplexobj(self.coefficients)
+
+    @property
+    def n_segments(self) -> int:
+        return len(self.coefficients)
+
+    @property
+    def seconds(self) -> float:
+        return self.n_segments * self.segment_seconds
+
+    @property
+    def n_removed(self) -> int:
+        return self.subspace.n_removed
+
+    def blocks(self) -> Iterator[np.ndarray]:
+        """Each block's coefficients (segments, tapers, bins, p), weighted so that one segment's outer
+        products sum to its estimate of the block's matrix."""
+        amplitudes = np.sqrt(self.bin_weights / self.coefficients.shape[1])[:, None]
+        for start, stop in pairwise(self.bounds):
+            yield self.coefficients[:, :, start:stop] * amplitudes[start:stop]
+
+    def take(self, segments: ArrayLike) -> "Spectra":
+        """The same blocks from a subset or a resample of the segments, given as indices or a mask."""
+        chosen = np.asarray(segments)
+        if chosen.size == 0 or self.segment_ids[chosen].size == 0:
+            raise InputError("take() needs at least one segment.")
+        return replace(self, coefficients=self.coefficients[chosen], segment_ids=self.segment_ids[chosen])
+
+    def digest(self) -> str:
+        """A hash of everything that a fit can depend on."""
+        content = hashlib.sha256(repr((self.segment_seconds, self.band, self.channels)).encode())
+        positions = np.zeros(0) if self.positions is None else self.positions
+        layout = (self.bin_freqs, self.bin_weights, self.bounds, self.samples_per_segment, self.segment_ids)
+        for array in (self.coefficients, *layout, *vars(self.subspace).values(), positions):
+            content.update(repr(array.shape).encode())
+            content.update(np.ascontiguousarray(array).tobytes())
+        return content.hexdigest()

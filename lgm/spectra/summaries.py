@@ -1,0 +1,49 @@
+"""Plain descriptions of a band, before the copula: the baselines that a network has to beat."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lgm.recordings.recording import Recording
+from lgm.spectra.compute import Bands, check_bands, first_segments
+from lgm.spectra.methods import Multitaper, fourier_coefficients, within
+
+TOTAL_POWER_BAND = (1.0, 30.0)
+
+
+@dataclass(frozen=True, eq=False)
+class BandSummary:
+    """Attributes:
+    relative_power: (p,) the band's share of the power at 1-30 Hz, or of a wider range if a band needs it.
+    covariance: (p, p) of the band-limited signals, in the recording's unit squared.
+    coherence: (p, p) the magnitude of coherency, averaged over the band's frequencies.
+    """
+
+    relative_power: np.ndarray
+    covariance: np.ndarray
+    coherence: np.ndarray
+
+
+def band_summaries(
+    recording: Recording, bands: Bands, *, seconds: float | None = None
+) -> dict[str, BandSummary]:
+    """Multitaper summaries of each band, from the first `seconds` of clean data."""
+    check_bands(recording, bands)
+    spectrum = Multitaper()
+    segments = first_segments(recording, spectrum, seconds)
+    ends = [end for band in (*bands.values(), TOTAL_POWER_BAND) for end in band]
+    freqs, basis = spectrum.basis(segments.shape[1], recording.sfreq, min(ends), max(ends))
+    coefficients = fourier_coefficients(np.take(recording.data, segments, axis=1), basis)
+    by_bin = coefficients.transpose(2, 3, 0, 1).reshape(len(freqs), len(recording.channels), -1)
+    cross = by_bin @ by_bin.conj().mT * (2 / (by_bin.shape[-1] * segments.shape[1]))
+    power = np.einsum("bii->bi", cross).real
+    coherence = np.abs(cross) / np.sqrt(power[:, :, None] * power[:, None])
+    bins = {name: within(freqs, band) for name, band in bands.items()}
+    return {
+        name: BandSummary(
+            power[chosen].sum(axis=0) / power.sum(axis=0),
+            cross[chosen].real.sum(axis=0),
+            coherence[chosen].mean(axis=0),
+        )
+        for name, chosen in bins.items()
+    }
