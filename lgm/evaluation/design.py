@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from lgm.errors import InputError
 
-MEASURES = ("n_edges", "n_hidden", "n_lagged")
+NOUNS = {"n_edges": "edges", "n_hidden": "hidden variables", "n_lagged": "lagged edges"}
+MEASURES = tuple(NOUNS)
 FEATURE_SETS = ("sparsity", "network", "band_power", "coherence", "tangent", "quality")
 
 

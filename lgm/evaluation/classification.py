@@ -1,0 +1,106 @@
+"""Cross-validation by person, repeated in full for every permutation of the labels."""
+
+from collections.abc import Callable
+
+import numpy as np
+from sklearn.model_selection import GroupKFold, LeaveOneGroupOut
+
+from lgm.evaluation.design import Design
+from lgm.evaluation.discriminant import nearest_mean_scores, ridge_scores
+from lgm.evaluation.features import Blocks
+from lgm.evaluation.intervals import area_under_curve, mean_of, wilson
+from lgm.evaluation.people import People
+from lgm.evaluation.regression import share_at_least
+from lgm.evaluation.results import Classification, Estimate
+from lgm.evaluation.transformer import Scaling
+
+MIN_PER_GROUP = 3  # one to test on, one for the inner validation, one to learn from
+MAX_LEAVE_ONE_OUT = 100
+N_FOLDS = 10
+
+# From a fold's training and test units, and the training labellings (n, B, k), to scores (t, B, k).
+Scorer = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
+
+def validation_name(people: People) -> str:
+    return "leave-one-subject-out" if len(people) <= MAX_LEAVE_ONE_OUT else f"{N_FOLDS}-fold by subject"
+
+
+def classify_value(values: np.ndarray, people: People, design: Design) -> Classification:
+    """The paper's classifier: linear discriminant analysis of one number (n,) for each unit."""
+    return _validate(
+        lambda train, test, y: nearest_mean_scores(values[train], values[test], y), people, design
+    )
+
+
+def classify_blocks(blocks: Blocks, people: People, design: Design) -> Classification:
+    """Shrinkage LDA of blocks (n, ...) of features, with every fitted step inside the fold."""
+    per_person = len(people.groups) if people.paired else 1
+    return _validate(
+        lambda train, test, y: ridge_scores(_kernels(blocks, train, test), y, per_person), people, design
+    )
+
+
+def gain(first: Classification, second: Classification, people: People, design: Design) -> Estimate:
+    """The first's balanced accuracy minus the second's, with a bootstrap interval over people."""
+    change = first.correct.astype(float) - second.correct
+    strata = [change.reshape(-1, len(people.groups)).mean(axis=1)] if people.paired else people.split(change)
+    rng = np.random.default_rng(design.seed)
+    draws = np.mean([rng.choice(stratum, (4000, len(stratum))).mean(axis=1) for stratum in strata], axis=0)
+    low, high = np.quantile(draws, [design.level / 2, 1 - design.level / 2]).tolist()
+    return Estimate(first.balanced_accuracy.value - second.balanced_accuracy.value, low, high)
+
+
+def _kernels(blocks: Blocks, train: np.ndarray, test: np.ndarray) -> list[np.ndarray]:
+    """The candidates: all blocks together, each kind of feature alone, and each band alone."""
+    kernels = {}
+    for key, block in blocks.items():
+        scaling, known = Scaling.fit(key[0], block[train])
+        kernels[key] = np.vstack([known, scaling.apply(block[test])]) @ known.T
+    subsets = [tuple(kernels)]
+    subsets += [tuple(key for key in kernels if key[axis] == own[axis]) for axis in (0, 1) for own in kernels]
+    return [np.sum([kernels[key] for key in subset], axis=0) for subset in dict.fromkeys(subsets)]
+
+
+def _validate(scorer: Scorer, people: People, design: Design) -> Classification:
+    labellings = people.labels[people.shuffles(design.n_permutations, design.seed)].T  # (n, B)
+    members = np.eye(len(people.groups))[labellings]
+    # The folds must not depend on the labels, or the permutations would not be a fair comparison.
+    few = len(people) <= MAX_LEAVE_ONE_OUT
+    folds = LeaveOneGroupOut() if few else GroupKFold(N_FOLDS, shuffle=True, random_state=design.seed)
+    scores = np.empty_like(members)
+    for train, test in folds.split(people.labels, groups=people.person):
+        scores[test] = scorer(train, test, members[train])
+    correct = scores.round(9).argmax(axis=2) == labellings
+    balanced = (correct / people.sizes[labellings]).sum(axis=0) / len(people.groups)
+    return _summarise(
+        scores[:, 0].round(9),
+        correct[:, 0],
+        float(share_at_least(balanced[0], balanced)),
+        people,
+        design.level,
+    )
+
+
+def _summarise(
+    scores: np.ndarray, correct: np.ndarray, p: float, people: People, level: float
+) -> Classification:
+    k, n_people = len(people.groups), people.person[-1] + 1
+    recalls = [wilson(hits.mean(), len(hits), level) for hits in people.split(correct)]
+    areas = [
+        area_under_curve(scores[people.labels == group, group], scores[people.labels != group, group], level)
+        for group in range(k)
+    ]
+    accuracy = wilson(correct.mean(), n_people, level)
+    return Classification(
+        accuracy=accuracy,
+        balanced_accuracy=accuracy if people.paired else mean_of(recalls),
+        auc=Estimate(*np.mean(areas, axis=0).tolist()),
+        sensitivity=recalls[0] if k == 2 else None,
+        specificity=recalls[1] if k == 2 else None,
+        chance=1 / k,
+        chance_accuracy=float(people.sizes.max() / len(people)),
+        p_value=p,
+        p_corrected=p,
+        correct=correct,
+    )

@@ -1,0 +1,56 @@
+"""Counts against a score, such as a dementia scale."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from scipy import stats
+
+from lgm.evaluation.people import People
+from lgm.evaluation.ranks import holm
+from lgm.evaluation.regression import residual, span
+from lgm.evaluation.results import Correlation, Estimate
+
+
+def correlate(
+    counts: Mapping[tuple[str, str], np.ndarray],
+    scores: Mapping[str, np.ndarray],
+    people: People,
+    covariates: np.ndarray,
+    level: float,
+) -> list[Correlation]:
+    """Correlate each count with each score, as one family. A pair that does not vary is left out."""
+    found = []
+    for score, points in scores.items():
+        for (band, measure), values in counts.items():
+            columns, labels = np.column_stack([values, points, covariates]), people.labels
+            if people.paired:  # one point a person
+                columns = columns.reshape(-1, len(people.groups), columns.shape[1]).mean(axis=1)
+                labels = np.zeros(len(columns), dtype=int)
+            if fields := _within_groups(columns, labels, level):
+                found.append(Correlation(band, measure, score, *fields, p_corrected=1.0, significant=False))
+    corrected = holm([c.p_value for c in found]).tolist()
+    return [replace(c, p_corrected=p, significant=p <= level) for c, p in zip(found, corrected, strict=True)]
+
+
+def _within_groups(
+    columns: np.ndarray, labels: np.ndarray, level: float
+) -> tuple[int, Estimate, float, float] | None:
+    """n, partial rho, pooled rho and p-value of the first two columns, given the others and the labels."""
+    known = ~np.isnan(columns[:, 1])
+    # Controls who all have the top score say nothing about the score, and would only dilute it.
+    varying = [label for label in set(labels) if len(set(columns[known & (labels == label), 1])) > 1]
+    used = known & np.isin(labels, varying)
+    if not used.any():
+        return None
+    basis = span(np.eye(labels.max() + 1)[labels[used]], columns[used, 2:])
+    left = residual(stats.rankdata(columns[used, :2], axis=0), basis)
+    spare, lengths = len(left) - basis.shape[1] - 1, np.linalg.norm(left, axis=0)
+    if spare < 2 or lengths.min() < 1e-6:
+        return None
+    rho = float(np.clip(left[:, 0] @ left[:, 1] / lengths.prod(), -1 + 1e-12, 1 - 1e-12))
+    # Fisher's z, with Bonett and Wright's variance for ranks.
+    margin = stats.norm.isf(level / 2) * np.sqrt((1 + rho**2 / 2) / (spare - 1))
+    low, high = np.tanh(np.arctanh(rho) + np.array([-margin, margin])).tolist()
+    pooled = float(stats.spearmanr(columns[known, :2]).statistic)
+    return len(left), Estimate(rho, low, high), pooled, float(stats.beta.sf(rho**2, 0.5, spare / 2))

@@ -1,0 +1,62 @@
+"""Which edges differ between the groups."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from lgm.evaluation.design import Design
+from lgm.evaluation.people import People
+from lgm.evaluation.regression import explained, share_at_least
+from lgm.network import Network
+
+_COLUMNS = ["band", "kind", "channel_a", "channel_b", "higher", "effect", "p_corrected", "significant"]
+
+
+def compare_edges(
+    networks: Mapping[str, Sequence[Network]],
+    people: People,
+    covariates: np.ndarray,
+    design: Design,
+    error_share: float = 1.0,
+) -> pd.DataFrame:
+    """Rank each edge's strength, and judge it against the largest statistic over all edges and bands.
+
+    `error_share` is the part of the study's error rate that this family may spend.
+    """
+    orders = people.shuffles(design.n_permutations, design.seed)
+    members = np.eye(len(people.groups))[people.labels]
+    tables, largest = [], np.zeros(len(orders))
+    for band, nets in networks.items():
+        a, b = np.triu_indices(len(nets[0].channels), 1)
+        channels = np.array(nets[0].channels)
+        for kind, strengths in _strengths(nets).items():
+            values = people.mean([strength[a, b] for strength in strengths])
+            present = values.any(axis=0)
+            ranks = stats.rankdata(values[:, present], axis=0)
+            shares = explained(ranks, people, covariates, orders)
+            largest = np.maximum(largest, shares.max(axis=1, initial=0))
+            means = members.T @ ranks / people.sizes[:, None]
+            rest = ranks[people.labels > 0].mean(axis=0)
+            table = {
+                "band": band,
+                "kind": kind,
+                "channel_a": channels[a[present]],
+                "channel_b": channels[b[present]],
+                "higher": np.array(people.groups)[means.argmax(axis=0)],
+                "effect": 2 * (means[0] - rest) / len(people),
+                "statistic": shares[0],
+            }
+            tables.append(pd.DataFrame(table))
+    edges = pd.concat(tables, ignore_index=True)
+    edges["p_corrected"] = np.minimum(share_at_least(edges["statistic"].to_numpy(), largest) / error_share, 1)
+    edges["significant"] = edges["p_corrected"] <= design.level
+    return edges[_COLUMNS]
+
+
+def _strengths(networks: Sequence[Network]) -> dict[str, list[np.ndarray]]:
+    strengths = {"lagged": [net.lagged_strength * net.lagged for net in networks]}
+    if networks[0].adjacency is not None:
+        strengths["edge"] = [net.partial_coherence * net.adjacency for net in networks]
+    return strengths

@@ -1,0 +1,129 @@
+"""From a study and a design to everything that the report says about the groups."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from lgm.evaluation import cautions
+from lgm.evaluation.balance import covariate_balance, measure_balance
+from lgm.evaluation.checks import Claim
+from lgm.evaluation.classification import (
+    MIN_PER_GROUP,
+    classify_blocks,
+    classify_value,
+    gain,
+    validation_name,
+)
+from lgm.evaluation.correlation import correlate
+from lgm.evaluation.counts import testable, values_table
+from lgm.evaluation.covariates import covariate_matrix, score_values
+from lgm.evaluation.design import Design
+from lgm.evaluation.edges import compare_edges
+from lgm.evaluation.features import feature_blocks, observations
+from lgm.evaluation.findings import make_finding, quality_measures, run_checks
+from lgm.evaluation.group_tests import compare_groups
+from lgm.evaluation.null import dipole_null
+from lgm.evaluation.people import People, select_people
+from lgm.evaluation.ranks import holm
+from lgm.evaluation.results import Classification, Evaluation
+
+if TYPE_CHECKING:
+    from lgm.study import Study
+
+
+def evaluate(study: "Study", design: Design | None = None) -> Evaluation:
+    """Compare the study's groups, classify its people, and ask of each finding whether it holds."""
+    design = design or Design()
+    bands, level = tuple(study.bands), design.level
+    primary = design.primary(bands), design.primary_measure
+    people = select_people(study.recordings, design)
+    covariates = covariate_matrix(study.recordings, people, design.covariates)
+    scores = {name: score_values(study.recordings, people, name) for name in design.scores}
+    values = values_table(study.networks, people)
+    counts = testable(values)
+
+    # The edge test counts as one more measure in each band, so that the study has one error rate.
+    tests = compare_groups(counts, people, covariates, level, reserved=len(bands))
+    edges = compare_edges(study.networks, people, covariates, design, len(bands) / (len(bands) + len(tests)))
+    quality = measure_balance(quality_measures(study, people), people, level)
+    by_band, by_features = _classify(study, values, people, design)
+
+    claims = [
+        Claim(test, counts[test.band, test.measure], people, covariates, level)
+        for test in sorted(tests, key=lambda test: ((test.band, test.measure) != primary, test.p_value))
+        if test.significant or (test.band, test.measure) == primary
+    ]
+    checks = (
+        run_checks(study, claims, quality, by_features.get("quality"))
+        if design.checks
+        else [{}] * len(claims)
+    )
+    null_bands = list(dict.fromkeys([primary[0], *(claim.test.band for claim in claims)]))
+    first_recordings = np.array([rows[0] for rows in people.rows])
+    null, null_notes = cautions.attempt(
+        "The dipole null",
+        lambda: dipole_null(study, null_bands, design.null_recordings, design.seed, level, first_recordings),
+    )
+
+    names = np.array(people.groups)[people.labels]
+    compared = "network" in by_features and "band_power" in by_features
+    evaluation = Evaluation(
+        design=design,
+        by=people.by,
+        groups=dict(zip(people.groups, people.sizes.tolist(), strict=True)),
+        paired=people.paired,
+        bands=bands,
+        primary_band=primary[0],
+        people=pd.DataFrame(
+            {"subject": people.subjects, "group": names, "n_recordings": [len(r) for r in people.rows]}
+        ),
+        values=values,
+        tests=tests,
+        findings=[
+            make_finding(claim.test, (claim.test.band, claim.test.measure) == primary, checked, level)
+            for claim, checked in zip(claims, checks, strict=True)
+        ],
+        edges=edges,
+        correlations=correlate(counts, scores, people, covariates, level),
+        quality=quality,
+        covariates=covariate_balance(study.recordings, list(study.covariates), people, level),
+        sparsity_classifiers=by_band,
+        classifiers=by_features,
+        network_gain=gain(by_features["network"], by_features["band_power"], people, design)
+        if compared
+        else None,
+        validation=validation_name(people),
+        null=null or {},
+        warnings=[],
+        notes=[],
+    )
+    return replace(
+        evaluation,
+        warnings=cautions.warnings(evaluation, study, people),
+        notes=[*people.notes, *cautions.notes(evaluation), *null_notes],
+    )
+
+
+def _classify(
+    study: "Study", values: pd.DataFrame, people: People, design: Design
+) -> tuple[dict[str, Classification], dict[str, Classification]]:
+    """The paper's classifier by band, and the others by feature set, corrected as one family."""
+    if people.sizes.min() < MIN_PER_GROUP:
+        return {}, {}
+    sparsity = testable(values, ["sparsity"])
+    by_band = {band: classify_value(column, people, design) for (band, _), column in sparsity.items()}
+    recordings, by_features = observations(study), {}
+    for name in dict.fromkeys([*design.features, *["quality"] * design.checks]):
+        if sparsity or name != "sparsity":
+            blocks = {key: people.mean(block) for key, block in feature_blocks(name, recordings).items()}
+            by_features[name] = classify_blocks(blocks, people, design)
+
+    corrected = iter(holm([c.p_value for c in (*by_band.values(), *by_features.values())]).tolist())
+
+    def correct(family: Mapping[str, Classification]) -> dict[str, Classification]:
+        return {name: replace(result, p_corrected=next(corrected)) for name, result in family.items()}
+
+    return correct(by_band), correct(by_features)

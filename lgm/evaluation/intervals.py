@@ -1,0 +1,66 @@
+"""Intervals for shares, areas under the curve and shifts. Each covers 1 − level."""
+
+import numpy as np
+from scipy import optimize, stats
+
+from lgm.evaluation.results import Estimate
+
+
+def wilson(share: float, n: int, level: float) -> Estimate:
+    """Wilson's score interval for a share of n."""
+    z2 = stats.norm.isf(level / 2) ** 2 / n
+    middle, margin = share + z2 / 2, np.sqrt(z2 * share * (1 - share) + z2**2 / 4)
+    low, high = np.clip([(middle - margin) / (1 + z2), (middle + margin) / (1 + z2)], 0, 1)
+    return Estimate(float(share), float(min(low, share)), float(max(high, share)))
+
+
+def mean_of(estimates: list[Estimate]) -> Estimate:
+    """The mean of independent estimates, with their margins added in quadrature on each side."""
+    value, low, high = np.array(estimates).T
+    below, above = (np.linalg.norm(bound - value) / len(value) for bound in (low, high))
+    return Estimate(float(value.mean()), float(value.mean() - below), float(value.mean() + above))
+
+
+def area_under_curve(first: np.ndarray, second: np.ndarray, level: float) -> Estimate:
+    """P(first > second) + P(tie) / 2, with a score interval that stays open when the groups separate.
+
+    The variance is Hanley and McNeil's, made symmetric in the two sizes as Newcombe proposed.
+    """
+    area = float(np.sign(first[:, None] - second).mean() + 1) / 2
+    m, n, z = len(first), len(second), stats.norm.isf(level / 2)
+
+    def beyond(a: float) -> float:
+        variance = a * (1 - a) * (1 + ((m + n) / 2 - 1) * ((1 - a) / (2 - a) + a / (1 + a))) / (m * n)
+        return (area - a) ** 2 - z**2 * variance
+
+    inside = float(np.clip(area, 1e-9, 1 - 1e-9))
+    low = optimize.brentq(beyond, 0, inside) if area > 0 else 0.0
+    high = optimize.brentq(beyond, inside, 1) if area < 1 else 1.0
+    return Estimate(area, low, high)
+
+
+def cliffs_delta(first: np.ndarray, second: np.ndarray, paired: bool, level: float) -> Estimate:
+    """P(first > second) − P(first < second): within a person when paired, else between people."""
+    if paired:
+        share = wilson((np.sign(first - second).mean() + 1) / 2, len(first), level)
+    else:
+        share = area_under_curve(first, second, level)
+    return Estimate(*(2 * bound - 1 for bound in share))
+
+
+def hodges_lehmann(first: np.ndarray, second: np.ndarray, paired: bool, level: float) -> Estimate:
+    """The shift from second to first, with the interval that inverts the rank test.
+
+    The bounds are infinite when there are too few people for that test ever to reach `level`.
+    """
+    m, n = len(first), len(second)
+    if paired:
+        change = first - second
+        shifts = np.add.outer(change, change)[np.triu_indices(n)] / 2
+        variance = n * (n + 1) * (2 * n + 1) / 24
+    else:
+        shifts = np.subtract.outer(first, second).ravel()
+        variance = m * n * (m + n + 1) / 12
+    outside = max(0, int(len(shifts) / 2 + 0.5 - stats.norm.isf(level / 2) * np.sqrt(variance)))
+    ordered = np.concatenate([[-np.inf], np.sort(shifts), [np.inf]])
+    return Estimate(float(np.median(shifts)), float(ordered[outside]), float(ordered[-1 - outside]))
