@@ -1,8 +1,20 @@
 """Reading and cleaning recordings, and listing those of a cohort."""
 
+from lgm.recordings.bids import bids_cohort
 from lgm.recordings.cohort import Cohort
+from lgm.recordings.download import ds004504_cohort
+from lgm.recordings.listings import file_cohort, table_cohort
 from lgm.recordings.loading import load_recording
 from lgm.recordings.preprocess import Preprocess
 from lgm.recordings.recording import Recording
 
-__all__ = ["Cohort", "Preprocess", "Recording", "load_recording"]
+__all__ = [
+    "Cohort",
+    "Preprocess",
+    "Recording",
+    "bids_cohort",
+    "ds004504_cohort",
+    "file_cohort",
+    "load_recording",
+    "table_cohort",
+]

@@ -45,6 +45,7 @@ def choose_channels(
     preprocess: Preprocess,
     *,
     other_type: Collection[int] = (),
+    not_brain: Collection[int] = (),
     unusable: dict[int, str] | None = None,
     located: Collection[int] = (),
     may_be_scalp: bool = True,
@@ -52,14 +53,16 @@ def choose_channels(
     """Name the brain channels among a file's signals.
 
     Args:
-        other_type: signals that the file says are something else. The user can still name them.
+        other_type, not_brain: signals whose type, or content, says that they are something else.
+            The user can still name them.
         unusable: signals to leave out in any case, with the reason.
         located: signals whose position the file gives. They need no standard name.
         may_be_scalp: False where a label such as C3 is no scalp electrode.
     """
     labels = _renamed(labels, preprocess)
-    reasons = {row: "not a brain channel" for row, label in enumerate(labels) if _NOT_BRAIN.search(label)}
-    reasons |= dict.fromkeys(other_type, "not of the chosen type")
+    by_label = [row for row, label in enumerate(labels) if _NOT_BRAIN.search(label)]
+    reasons = dict.fromkeys(other_type, "not of the chosen type")
+    reasons |= dict.fromkeys([*by_label, *not_brain], "not a brain channel")
     candidates = [row for row in range(len(labels)) if row not in reasons]
     electrodes = electrode_names(labels) if may_be_scalp else [None] * len(labels)
     standard = _follows_standard([electrodes[row] for row in candidates])

@@ -1,7 +1,8 @@
 """A cohort: who was recorded, and where each recording is."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import pandas as pd
@@ -48,9 +49,25 @@ class Cohort:
     def __len__(self) -> int:
         return len(self.table)
 
+    def select(self, column: str, values: Iterable[object]) -> "Cohort":
+        """The recordings with one of these values, such as the groups to compare."""
+        column = find_name(column, self.table.columns, "column")
+        found = self.table[column].astype(str)
+        keep = found.isin([find_name(value, sorted(set(found) - {""}), column) for value in values])
+        return replace(self, table=self.table[keep], sources=list(compress(self.sources, keep)))
+
     @property
     def covariates(self) -> tuple[str, ...]:
         return tuple(self.table.columns[len(KEYS) :])
+
+
+def find_name(name: object, known: Iterable[str], what: str) -> str:
+    """The known name that is this one, apart from letter case and stray spaces if need be."""
+    name, known = str(name).strip(), list(known)
+    matches = [name] if name in known else [other for other in known if other.casefold() == name.casefold()]
+    if not matches:
+        raise InputError(f"There is no {what} {name!r}. There are: {', '.join(known[:30]) or 'none'}.")
+    return matches[0]
 
 
 def _unique(names: pd.Series) -> pd.Series:

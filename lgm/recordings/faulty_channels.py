@@ -4,7 +4,6 @@ import numpy as np
 
 from lgm.recordings import spans as sp
 from lgm.recordings.artefacts import judging_filter
-from lgm.recordings.electrodes import derivation
 from lgm.recordings.signals import Signals
 
 COPY_TOLERANCE = 1e-6  # in 1 − |correlation|; 16-bit rounding stays below it

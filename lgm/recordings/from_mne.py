@@ -1,19 +1,17 @@
 """Signals from MNE's Raw and Epochs."""
 
-import re
-
 import mne
 import numpy as np
 
 from lgm.errors import InputError
-from lgm.recordings import spans as sp
+from lgm.recordings.annotations import annotated_spans
 from lgm.recordings.channels import Choice, choose_channels
+from lgm.recordings.edf_header import lowpass_of, stored_rates
+from lgm.recordings.epochs import epochs_end_to_end
 from lgm.recordings.preprocess import Preprocess, as_list
 from lgm.recordings.signals import Signals, check_enough_channels, check_size
 
 _BRAIN_TYPES = ("eeg", "csd", "mag", "grad", "ecog", "seeg", "dbs")
-# The marks of EEGLAB, MNE, BrainVision and Nihon Kohden for a place where the recording was joined.
-_BREAK = re.compile(r"boundary$|edge\b|new segment|segment: rec start", re.IGNORECASE)
 
 
 def signals_from_mne(
@@ -27,10 +25,10 @@ def signals_from_mne(
     check_enough_channels(len(rows), choice.dropped)
 
     if isinstance(source, mne.BaseEpochs):
-        data, spans = _epochs_end_to_end(source, rows, preprocess)
+        data, spans = epochs_end_to_end(source, rows, preprocess)
     else:
         check_size(len(rows), source.n_times, info["sfreq"])
-        spans = _annotated_spans(source, rows, preprocess)
+        spans = annotated_spans(source, rows, preprocess)
         data = source.get_data(rows, verbose="error")
     if np.iscomplexobj(data):
         raise InputError("The signals are complex; lgm needs real time series.")
@@ -49,7 +47,7 @@ def signals_from_mne(
         scalp=all(types[row] == "eeg" for row in rows) and not choice.bipolar,
         stated_reference=stated_reference,
         rereferenced=bool(info["custom_ref_applied"]),
-        lowpass=_lowpass(source, rows),
+        lowpass=lowpass_of(source, rows),
         dropped=choice.dropped,
         n_faulty=choice.n_faulty,
     )
@@ -77,7 +75,7 @@ def _choose(source: mne.io.BaseRaw | mne.BaseEpochs, preprocess: Preprocess, loc
         )
 
     choice = choose()
-    if (rates := _edf_header(source, "rate")) is not None and choice.rows:
+    if (rates := stored_rates(source)) is not None and choice.rows:
         usual = np.median(rates[list(choice.rows.values())])
         unusable |= {row: f"stored at only {rate:g} Hz" for row, rate in enumerate(rates) if rate < usual}
         choice = choose()
@@ -98,85 +96,3 @@ def _wanted_types(types: list[str], preprocess: Preprocess) -> set[str]:
     if len(brain) == 1 or brain == {"mag", "grad"} or preprocess.channels is not None:
         return brain
     raise InputError(f"There is no EEG; choose one of the types {sorted(present)} with preprocess.picks.")
-
-
-def _edf_header(source: mne.io.BaseRaw | mne.BaseEpochs, field: str) -> np.ndarray | None:
-    """Each channel's own "rate" or "lowpass" in an EDF or BDF file, which MNE's `info` merges into one."""
-    header = getattr(source, "_raw_extras", [None])[0]
-    if not isinstance(header, dict) or not {"n_samps", "sel", "lowpass"} <= header.keys():
-        return None
-    rows = source._read_picks[0]
-    if rows.max() >= len(header["sel"]):  # channels were added after reading
-        return None
-    if field == "rate":
-        return (header["n_samps"] / header["record_length"][0])[header["sel"]][rows]
-    return None
-
-
-def _lowpass(source: mne.io.BaseRaw | mne.BaseEpochs, rows: list[int]) -> float | None:
-    lowpass = source.info["lowpass"]
-    if (rates := _edf_header(source, "rate")) is not None:
-        lowpass = min(lowpass, rates[rows].min() / 2)
-    return float(lowpass) if 0 < lowpass < source.info["sfreq"] / 2 else None
-
-
-def _annotated_spans(raw: mne.io.BaseRaw, rows: list[int], preprocess: Preprocess) -> np.ndarray:
-    notes = raw.annotations
-    times = np.column_stack([notes.onset, notes.onset + np.nan_to_num(notes.duration)]) - raw.first_time
-    ranges = (times * raw.info["sfreq"]).round().astype(int)
-    labels = {raw.ch_names[row] for row in rows}
-    applies = np.array([not names or not labels.isdisjoint(names) for names in notes.ch_names], bool)
-    bad = np.array([text.lower().startswith("bad") for text in notes.description], bool) & applies
-    # The duration of EEGLAB's boundary is that of the data already removed, so only its onset counts.
-    joins = np.array([bool(_BREAK.match(text.strip())) for text in notes.description], bool)
-
-    keep, breaks = ~sp.covered(ranges[bad], raw.n_times), ranges[bad | joins, 0]
-    if preprocess.annotation is not None:
-        keep &= _selected(notes.description[~bad & ~joins], ranges[~bad & ~joins], raw.n_times, preprocess)
-    return sp.split(sp.runs(keep), breaks)
-
-
-def _selected(descriptions: np.ndarray, ranges: np.ndarray, n: int, preprocess: Preprocess) -> np.ndarray:
-    """The samples under the wanted annotations. One without a duration lasts until the next annotation."""
-    chosen = ranges[np.isin(descriptions, _matching(set(descriptions), preprocess))]
-    onsets = np.append(np.sort(ranges[:, 0]), n)
-    following = onsets[np.minimum(np.searchsorted(onsets, chosen[:, 0], side="right"), len(onsets) - 1)]
-    chosen[:, 1] = np.where(chosen[:, 1] - chosen[:, 0] > 1, chosen[:, 1], following)
-    return sp.covered(chosen, n)
-
-
-def _matching(descriptions: set[str], preprocess: Preprocess) -> list[str]:
-    wanted = {str(text).strip().lower() for text in as_list(preprocess.annotation)}
-    found = [text for text in descriptions if wanted & {text.strip().lower(), *text.lower().split("/")}]
-    if not found:
-        there = ", ".join(sorted(descriptions)[:20]) or "none"
-        raise InputError(f"No annotation or event is named {preprocess.annotation}; there are: {there}.")
-    return found
-
-
-def _epochs_end_to_end(
-    epochs: mne.BaseEpochs, rows: list[int], preprocess: Preprocess
-) -> tuple[np.ndarray, np.ndarray]:
-    """(p, n) data with a span for each epoch. Samples that two epochs share are used once."""
-    length = len(epochs.times)
-    check_size(len(rows), len(epochs.events) * length, epochs.info["sfreq"])
-    if not epochs.preload:
-        epochs = epochs.copy()  # loading drops bad epochs in place
-    data = epochs.get_data(rows, verbose="error")
-    events = epochs.events
-    if preprocess.annotation is not None:
-        codes = [epochs.event_id[name] for name in _matching(set(epochs.event_id), preprocess)]
-        data, events = data[np.isin(events[:, 2], codes)], events[np.isin(events[:, 2], codes)]
-    if not len(data):
-        raise InputError("Too little data: no epoch is left.")
-
-    starts = np.arange(len(data)) * length
-    spans = np.column_stack([starts, starts + length])
-    # Event samples count at the rate before any decimation.
-    shifts = (np.diff(events[:, 0]) * epochs.info["sfreq"] / epochs._raw_sfreq).round().astype(int)
-    for k in np.flatnonzero((shifts > 0) & (shifts < length - 2)):
-        # Events are often made up, so the data must bear the overlap out, up to a baseline.
-        tail, head = data[k, :, shifts[k] :], data[k + 1, :, : length - shifts[k]]
-        if np.median((tail - head).std(axis=1) - 0.1 * head.std(axis=1)) < 0:
-            spans[k + 1, 0] += length - shifts[k]
-    return np.hstack(list(data)), spans

@@ -90,6 +90,8 @@ def prepare(
         band_pass(span, in_place=True)
         if resampled:
             data[:, first:last] = mne.filter.resample(span, last - first, stop - start, verbose="error")
+    if signals.flat_reference in signals.channels:
+        data[signals.channels.index(signals.flat_reference)] = 0
     data[:, ~covered(recording.spans, data.shape[1])] = 0
     if recording.reference == "average":
         data -= data.mean(axis=0)

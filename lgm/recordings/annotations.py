@@ -1,0 +1,47 @@
+"""The stretches of a Raw that its annotations leave in use."""
+
+import re
+
+import mne
+import numpy as np
+
+from lgm.errors import InputError
+from lgm.recordings import spans as sp
+from lgm.recordings.preprocess import Preprocess, as_list
+
+# The marks of EEGLAB, MNE, BrainVision and Nihon Kohden for a place where the recording was joined.
+_BREAK = re.compile(r"boundary$|edge\b|new segment|segment: rec start", re.IGNORECASE)
+
+
+def annotated_spans(raw: mne.io.BaseRaw, rows: list[int], preprocess: Preprocess) -> np.ndarray:
+    notes = raw.annotations
+    times = np.column_stack([notes.onset, notes.onset + np.nan_to_num(notes.duration)]) - raw.first_time
+    ranges = (times * raw.info["sfreq"]).round().astype(int)
+    labels = {raw.ch_names[row] for row in rows}
+    applies = np.array([not names or not labels.isdisjoint(names) for names in notes.ch_names], bool)
+    bad = np.array([text.lower().startswith("bad") for text in notes.description], bool) & applies
+    # The duration of EEGLAB's boundary is that of the data already removed, so only its onset counts.
+    joins = np.array([bool(_BREAK.match(text.strip())) for text in notes.description], bool)
+
+    keep, breaks = ~sp.covered(ranges[bad], raw.n_times), ranges[bad | joins, 0]
+    if preprocess.annotation is not None:
+        keep &= _selected(notes.description[~bad & ~joins], ranges[~bad & ~joins], raw.n_times, preprocess)
+    return sp.split(sp.runs(keep), breaks)
+
+
+def _selected(descriptions: np.ndarray, ranges: np.ndarray, n: int, preprocess: Preprocess) -> np.ndarray:
+    """The samples under the wanted annotations. One without a duration lasts until the next annotation."""
+    chosen = ranges[np.isin(descriptions, matching(set(descriptions), preprocess))]
+    onsets = np.append(np.sort(ranges[:, 0]), n)
+    following = onsets[np.minimum(np.searchsorted(onsets, chosen[:, 0], side="right"), len(onsets) - 1)]
+    chosen[:, 1] = np.where(chosen[:, 1] - chosen[:, 0] > 1, chosen[:, 1], following)
+    return sp.covered(chosen, n)
+
+
+def matching(descriptions: set[str], preprocess: Preprocess) -> list[str]:
+    wanted = {str(text).strip().lower() for text in as_list(preprocess.annotation)}
+    found = [text for text in descriptions if wanted & {text.strip().lower(), *text.lower().split("/")}]
+    if not found:
+        there = ", ".join(sorted(descriptions)[:20]) or "none"
+        raise InputError(f"No annotation or event is named {preprocess.annotation}; there are: {there}.")
+    return found

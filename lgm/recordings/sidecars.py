@@ -1,0 +1,65 @@
+"""What a BIDS recording's sidecar files add to it.
+
+MNE-BIDS finds them. Its own reader is not used, because it replaces the file's `boundary` and `BAD_`
+annotations with events.tsv, and writes lock files into the data set.
+"""
+
+import json
+from typing import Any
+
+import mne
+import numpy as np
+import pandas as pd
+
+_TYPES = {"EEG": "eeg", "ECOG": "ecog", "SEEG": "seeg", "DBS": "dbs"}
+
+
+def apply_sidecars(recording: mne.io.BaseRaw | mne.BaseEpochs, bids_path: Any) -> str | None:
+    """Add channel types, bad channels and events in place. Returns the stated reference, if there is one."""
+
+    def find(suffix: str, extension: str) -> Any:
+        return bids_path.find_matching_sidecar(suffix, extension, on_error="ignore")
+
+    path = find(bids_path.datatype or bids_path.suffix, ".json")
+    description = json.loads(path.read_bytes()) if path else {}
+    if path := find("channels", ".tsv"):
+        _apply_channels(recording, _read_tsv(path))
+    if isinstance(recording, mne.io.BaseRaw):
+        events = _read_tsv(path) if (path := find("events", ".tsv")) else pd.DataFrame({"onset": []})
+        _apply_events(recording, events)
+        if description.get("RecordingType") == "epoched":
+            length = float(description["EpochLength"])
+            joins = np.arange(length, recording.times[-1], length)
+            recording.annotations.append(joins + recording.first_time, 0, "boundary")
+    return str(description["EEGReference"]) if "EEGReference" in description else None
+
+
+def _read_tsv(path: Any) -> pd.DataFrame:
+    return pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False, encoding_errors="replace")
+
+
+def _apply_channels(recording: mne.io.BaseRaw | mne.BaseEpochs, channels: pd.DataFrame) -> None:
+    types = dict(zip(recording.ch_names, recording.get_channel_types(), strict=True))
+    names = {name.strip().lower(): name for name in types}
+    changed, bads = {}, set(recording.info["bads"])
+    for row in channels.to_dict("records"):
+        if (name := names.get(row["name"].strip().lower())) is None:
+            continue
+        stated = row.get("type", "").strip().upper()
+        # Formats without types call every signal EEG. Where a format has them, they stand.
+        if types[name] == "eeg" and stated not in ("", "N/A", "EEG"):
+            changed[name] = _TYPES.get(stated, "misc")
+        if row.get("status", "").strip().lower() == "bad":
+            bads.add(name)
+    recording.set_channel_types(changed, on_unit_change="ignore")
+    recording.info["bads"] = sorted(bads)
+
+
+def _apply_events(raw: mne.io.BaseRaw, events: pd.DataFrame) -> None:
+    times = events.reindex(columns=["onset", "duration"]).apply(pd.to_numeric, errors="coerce")
+    labels = events.reindex(columns=["trial_type", "value", "type"]).replace({"n/a": None, "": None})
+    for column in labels:
+        known = times["onset"].notna() & labels[column].notna()
+        if known.any():
+            onsets, durations = times["onset"][known] + raw.first_time, times["duration"][known].fillna(0)
+            raw.annotations.append(onsets.to_numpy(), durations.to_numpy(), list(labels[column][known]))

@@ -1,0 +1,72 @@
+"""The channels and the length on which all recordings are compared.
+
+Edge counts grow with both, so they must be equal. What is usual is judged within each group and condition,
+so that neither rule can remove a whole one.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from lgm.errors import InputError
+from lgm.study.survey import Survey
+
+MIN_SHARE_OF_USUAL_LENGTH = 0.5
+
+
+def too_short(table: pd.DataFrame, surveys: Mapping[int, Survey], seconds: float | None) -> dict[int, str]:
+    """The rows with less than the length asked for, or else less than half the usual length."""
+    lengths = pd.Series({row: survey.seconds for row, survey in surveys.items()})
+    if seconds is None:
+        usual = lengths.groupby(_cells(table, lengths.index)).median().min()
+        least, rule = MIN_SHARE_OF_USUAL_LENGTH * usual, f"under half the usual {usual:g} s"
+    else:
+        least, rule = seconds, f"less than the {seconds:g} s asked for"
+    short = lengths[lengths < least - 1e-6]
+    return {row: f"Too short: {length:g} s of clean data, {rule}." for row, length in short.items()}
+
+
+def common_channels(table: pd.DataFrame, surveys: Mapping[int, Survey]) -> tuple[str, ...]:
+    """The channels that keep the most data, counted as channels × recordings that have them all."""
+    held = {row: dict.fromkeys(survey.signals.channels, True) for row, survey in surveys.items()}
+    has = pd.DataFrame(list(held.values()), index=list(held)).notna()
+    cells = _cells(table, has.index)
+    usual = has.loc[:, (has.groupby(cells).mean() > 0.5).all()]
+    by_count = usual[usual.sum().sort_values(ascending=False, kind="stable").index]
+    complete = by_count.cummin(axis=1)  # which recordings have the first k channels
+    enough = (complete.groupby(cells).mean() > 0.5).all().to_numpy()
+    data = complete.sum().to_numpy() * np.arange(1, complete.shape[1] + 1) * enough
+    if not data[1:].any():
+        kinds = Counter(listed(survey.signals.channels, 6) for survey in surveys.values())
+        examples = "; ".join(f"{count} with {names}" for names, count in kinds.most_common(3))
+        raise InputError(f"The recordings have no two channels in common ({examples}).")
+    chosen = by_count.columns[: 2 + data[1:].argmax()]
+    return tuple(name for name in has.columns if name in chosen)
+
+
+def lacking(surveys: Mapping[int, Survey], channels: Sequence[str]) -> dict[int, str]:
+    """The rows that do not have all these channels."""
+    reasons = {}
+    for row, survey in surveys.items():
+        dropped = survey.signals.dropped
+        missing = [name for name in channels if name not in survey.signals.channels]
+        if missing:
+            named = [f"{name} ({dropped[name]})" if name in dropped else name for name in missing]
+            reasons[row] = (
+                f"It lacks {len(missing)} of the study's {len(channels)} channels: {listed(named)}."
+            )
+    return reasons
+
+
+def _cells(table: pd.DataFrame, rows: pd.Index) -> pd.Series:
+    """Each row's group and condition. Cells of one recording are pooled: one recording is not what is usual."""
+    cells = table.loc[rows].groupby(["group", "condition"]).ngroup()
+    alone = ~cells.duplicated(keep=False)
+    return cells.mask(alone, -1 if alone.sum() > 1 else cells.mode()[0])
+
+
+def listed(names: Iterable[str], limit: int = 10) -> str:
+    names = list(names)
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")

@@ -1,0 +1,147 @@
+"""The second pass over a cohort: from each recording to its networks, a batch at a time."""
+
+import math
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from lgm.errors import InputError
+from lgm.network import Network
+from lgm.recordings import Cohort
+from lgm.recordings.loading import prepare
+from lgm.recordings.reading import read_signals
+from lgm.spectra import BandSummary, Spectra, band_summaries, compute_spectra, split_spectra
+from lgm.study.cache import Cache
+from lgm.study.settings import Settings
+from lgm.study.survey import Survey, as_reason
+from lgm.study.workers import count_workers, run_tasks
+from lgm.uncertainty import with_uncertainty
+
+BATCH_BYTES = 200e6
+MAX_BATCH = 16  # also the most that a killed worker loses
+
+
+@dataclass
+class Fit:
+    """One recording's results, by band."""
+
+    summaries: dict[str, BandSummary]
+    digests: dict[str, str]
+    n_removed: int
+    networks: dict[str, Network] = field(default_factory=dict)
+    held_out: dict[str, float] = field(default_factory=dict)
+    n_cached: int = 0
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    fit: Fit
+    training: dict[str, Spectra]
+    held_out: dict[str, Spectra]
+
+
+def fit_cohort(
+    cohort: Cohort, surveys: Mapping[int, Survey], channels: Sequence[str], settings: Settings
+) -> tuple[dict[int, Fit], dict[int, str]]:
+    """By row: the fits, and the reasons of the recordings that could not be fitted."""
+    n_workers, cache = count_workers(settings.n_jobs, len(surveys)), Cache.of(settings)
+    batches = _batches(list(surveys), len(channels), settings, n_workers)
+    tasks = [
+        partial(_fit_batch, cohort, {row: surveys[row] for row in rows}, channels, settings, cache)
+        for rows in batches
+    ]
+    found: dict[int, Fit | str] = {}
+    with tqdm(
+        desc="Fitting", total=len(surveys), leave=False, unit="recording", disable=not settings.progress
+    ) as bar:
+        for results in run_tasks(tasks, n_workers):
+            found |= results
+            bar.update(len(results))
+    fits = {row: result for row, result in sorted(found.items()) if isinstance(result, Fit)}
+    return fits, {row: result for row, result in found.items() if isinstance(result, str)}
+
+
+def _batches(rows: list[int], n_channels: int, settings: Settings, n_workers: int) -> list[list[int]]:
+    """Even batches within the memory budget, equally many for each worker."""
+    bandwidth = sum(fmax - fmin for fmin, fmax in settings.bands.values())
+    coefficients = 3 * (settings.seconds or 0) * bandwidth * n_channels  # three tapers
+    working_matrices = 20 * 6 * len(settings.bands) * n_channels**2  # a solver's, in about six blocks a band
+    size = int(np.clip(BATCH_BYTES / (16 * (coefficients + working_matrices)), 1, MAX_BATCH))
+    count = min(len(rows), n_workers * math.ceil(len(rows) / size / n_workers))
+    return [batch.tolist() for batch in np.array_split(rows, count)]
+
+
+def _fit_batch(
+    cohort: Cohort, surveys: Mapping[int, Survey], channels: Sequence[str], settings: Settings, cache: Cache
+) -> dict[int, Fit | str]:
+    loaded, failed = {}, {}
+    for row, survey in surveys.items():
+        try:
+            loaded[row] = _load(cohort.sources[row], cohort.sfreq, survey, channels, settings)
+        except Exception as error:
+            failed[row] = as_reason(error)
+    for item in loaded.values():
+        item.fit.networks = {band: net for band, key in item.fit.digests.items() if (net := cache.get(key))}
+        item.fit.n_cached = len(item.fit.networks)
+    try:
+        _complete(list(loaded.values()), settings, cache)
+    except Exception:
+        for row, item in loaded.items():
+            try:
+                _complete([item], settings, cache)
+            except Exception as error:
+                failed[row] = f"The fit failed. {as_reason(error)}"
+    return {row: failed.get(row) or loaded[row].fit for row in surveys}
+
+
+def _load(
+    source: Any, sfreq: float | None, survey: Survey, channels: Sequence[str], settings: Settings
+) -> _Loaded:
+    """Read a recording again, and reuse the survey's cleaning."""
+    data = read_signals(source, sfreq, settings.preprocess).pick(channels).data
+    if data.shape[1] != survey.n_samples:
+        raise InputError("The recording changed while the study was running.")
+    signals = replace(survey.signals, data=data, channels=tuple(channels))
+    recording = prepare(signals, settings.preprocess, settings.fmin, settings.fmax)
+    options: dict[str, Any] = {
+        "copula": settings.copula,
+        "spectrum": settings.spectrum,
+        "seconds": settings.seconds,
+    }
+    held_out = {}
+    if settings.held_out:
+        parts = split_spectra(recording, settings.bands, **options)
+        training, held_out = ({band: pair[k] for band, pair in parts.items()} for k in (0, 1))
+    else:
+        training = compute_spectra(recording, settings.bands, **options)
+    fit = Fit(
+        band_summaries(recording, settings.bands, seconds=settings.seconds),
+        digests={band: spectra.digest() for band, spectra in training.items()},
+        n_removed=max(spectra.n_removed for spectra in training.values()),
+    )
+    return _Loaded(fit, training, held_out)
+
+
+def _complete(batch: Sequence[_Loaded], settings: Settings, cache: Cache) -> None:
+    """Fit, in one call, the networks that these recordings still lack, and score the held-out data."""
+    todo = [(item, band) for item in batch for band in settings.bands if band not in item.fit.networks]
+    started = time.perf_counter()
+    networks = list(settings.estimator.fit([item.training[band] for item, band in todo])) if todo else []
+    if len(networks) != len(todo) or not all(isinstance(network, Network) for network in networks):
+        raise InputError("An estimator's fit must return one Network for each Spectra.")
+    elapsed = time.perf_counter() - started
+    for (item, band), network in zip(todo, networks, strict=True):
+        if settings.resamples:
+            network = with_uncertainty(network, item.training[band], settings.estimator, settings.resamples)
+        cache.put(item.fit.digests[band], network)
+        item.fit.networks[band] = network
+        item.fit.seconds += elapsed / len(todo)
+    for item in batch:
+        scores = {band: item.fit.networks[band].log_likelihood(part) for band, part in item.held_out.items()}
+        item.fit.held_out = scores
