@@ -47,7 +47,7 @@ def _as_text(cell: object) -> object:
 
 
 def safe_name(text: str) -> str:
-    """One harmless part of a path. Text that has to change gains a hash, so different texts stay different."""
+    """One harmless part of a path. Text that has to change gains a hash, which keeps names apart."""
     if _PLAIN_NAME.fullmatch(text):
         return text
     readable = re.sub(r"[^A-Za-z0-9_-]+", "_", text).strip("_-")[:60]

@@ -1,5 +1,7 @@
 """Samples that are no measurement: missing, stuck or clipped."""
 
+from functools import reduce
+
 import numpy as np
 
 from lgm.recordings import spans as sp
@@ -29,10 +31,12 @@ def cut_damage(signals: Signals, max_damage: float, spare: list[str]) -> Signals
         spare: channels that are not judged.
     """
     n = signals.data.shape[1]
-    judged = [
-        (name, row) for name, row in zip(signals.channels, signals.data, strict=True) if name not in spare
-    ]
-    damage = {name: _damaged(row, signals.sfreq) for name, row in judged}
+    padding = _padding(signals)
+    damage = {
+        name: _damaged(row, padding, signals.sfreq)
+        for name, row in zip(signals.channels, signals.data, strict=True)
+        if name not in spare
+    }
 
     second_starts = np.arange(0, n, max(round(signals.sfreq), 16))
     touched = np.array([np.logical_or.reduceat(mask, second_starts) for mask in damage.values()])
@@ -45,19 +49,23 @@ def cut_damage(signals: Signals, max_damage: float, spare: list[str]) -> Signals
         if share > max_damage and share * fair.sum() > 2
     }
 
-    unwanted, still = np.zeros(n, bool), np.ones(n - 1, bool)
-    for name, row in judged:
-        if name not in broken:
-            unwanted |= damage[name]
-            still &= row[1:] == row[:-1]
-    unwanted |= sp.covered(_repeats(still, max(PADDING_SECONDS * signals.sfreq, 4)), n)
+    unwanted = reduce(np.logical_or, (mask for name, mask in damage.items() if name not in broken), padding)
     spans = sp.at_least(sp.cut(signals.spans, unwanted), window_length(signals.sfreq))
     return signals.without(broken).within(spans, "missing, constant, clipped or in short pieces")
 
 
-def _damaged(row: np.ndarray, sfreq: float) -> np.ndarray:
+def _padding(signals: Signals) -> np.ndarray:
+    """The samples in which no channel moves."""
+    n = signals.data.shape[1]
+    still = np.ones(n - 1, bool)
+    for row in signals.data:
+        still &= (row[1:] == row[:-1]) | np.isnan(row[1:])
+    return sp.covered(_repeats(still, max(PADDING_SECONDS * signals.sfreq, 4)), n)
+
+
+def _damaged(row: np.ndarray, padding: np.ndarray, sfreq: float) -> np.ndarray:
     finite = np.isfinite(row)
-    held = _repeats(row[1:] == row[:-1], max(CLIPPED_SECONDS * sfreq, 3))
+    held = _repeats((row[1:] == row[:-1]) & ~padding[1:] & ~padding[:-1], max(CLIPPED_SECONDS * sfreq, 3))
     if not len(held) or not finite.any():
         return ~finite
     clipped = np.isin(row[held[:, 0]], [row[finite].min(), row[finite].max()])

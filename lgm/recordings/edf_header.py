@@ -1,6 +1,6 @@
 """Each channel's own rate and low-pass in an EDF or BDF file.
 
-MNE's `info` holds one of each for the whole file, so a breathing belt's 15 Hz filter would pass for the EEG's.
+MNE's `info` holds one of each for the whole file, so a breathing belt's filter would pass for the EEG's.
 The values for each channel are only in its private copy of the header; without it, `info` is used.
 """
 

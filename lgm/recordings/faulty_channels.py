@@ -1,4 +1,4 @@
-"""Channels that are a copy of another, far too loud, or flat for a good reason."""
+"""Channels that are a copy of another, or far too loud."""
 
 import numpy as np
 
@@ -11,18 +11,18 @@ LOUD_CHANNEL = 20
 _SAMPLE_SECONDS = 40
 
 
-def quiet_sample(signals: Signals, rows: list[int]) -> np.ndarray:
+def quiet_sample(signals: Signals, average: bool) -> np.ndarray:
     """(p, m) band-passed samples from all over the recording, without the loudest windows."""
     length = min(max(round(signals.sfreq), 32), int(np.diff(signals.spans).max()))
-    windows = signals.data[:, sp.windows(signals.spans, length, _SAMPLE_SECONDS)][rows]
+    windows = signals.data[:, sp.windows(signals.spans, length, _SAMPLE_SECONDS)]
     windows = judging_filter(signals.sfreq)(windows.reshape(-1, length)).reshape(windows.shape)
-    power = (windows**2).mean(axis=2)
+    power = ((windows - windows.mean(axis=0) if average else windows) ** 2).mean(axis=2)
     typical = np.median(power, axis=1, keepdims=True)
     loudness = np.divide(power, typical, out=np.zeros_like(power), where=typical > 0).max(axis=0)
     return windows[:, loudness <= np.quantile(loudness, 0.7)].reshape(len(windows), -1)
 
 
-def copies(channels: list[str], sample: np.ndarray, average: bool) -> dict[str, str]:
+def copies(channels: tuple[str, ...], sample: np.ndarray, average: bool) -> dict[str, str]:
     """The channels that repeat an earlier one, at any gain and offset."""
     products = sample @ sample.T
     norms = np.sqrt(np.diag(products))
@@ -35,7 +35,7 @@ def copies(channels: list[str], sample: np.ndarray, average: bool) -> dict[str, 
 
 
 def loud_channels(channels: list[str], sample: np.ndarray) -> dict[str, str]:
-    """The electrodes so loud that an average reference would spread them over all the others."""
+    """The electrodes so loud that their share of the average reference would drown the others."""
     squares = np.einsum("it,it->i", sample, sample)
     differences = np.maximum(squares[:, None] + squares - 2 * sample @ sample.T, 0)  # free of the reference
     amplitude = np.sqrt(np.median(differences, axis=1))
@@ -43,10 +43,5 @@ def loud_channels(channels: list[str], sample: np.ndarray) -> dict[str, str]:
     return {
         name: f"{value / typical:.0f} times as loud as the other electrodes"
         for name, value in zip(channels, amplitude, strict=True)
-        if value > LOUD_CHANNEL * typical > 0
+        if value > max(LOUD_CHANNEL, len(channels)) * typical > 0
     }
-
-
-def reference_electrode(signals: Signals, flat: list[str], live: list[str], sample: np.ndarray) -> str | None:
-    """The flat channel that is the recording's reference, and not a dead electrode, if there is one."""
-    return flat[0] if len(flat) == 1 and signals.rereferenced else None

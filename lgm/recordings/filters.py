@@ -59,7 +59,7 @@ class BandPass:
 
 @lru_cache(maxsize=64)
 def _nuisance_model(band: BandPass, fitted: int, mirrored: int) -> tuple[np.ndarray, np.ndarray]:
-    """Least squares (fitted, k) for a parabola and the stopped mains lines, and g(t) − g(−t), (k, mirrored)."""
+    """The fit (fitted, k) of a parabola and the stopped mains lines, and g(t) − g(−t), (k, mirrored)."""
     aliases = [abs(line - band.sfreq * round(line / band.sfreq)) for line in MAINS]
     lines = {line for line in aliases if band.lowpass and line > band.lowpass} | set(band.notch)
 

@@ -95,9 +95,7 @@ def _rate_and_breaks(times: np.ndarray | None, sfreq: float | None, file: str) -
     """The rate, and the samples that follow a jump in the time column."""
     if times is None:
         if sfreq is None:
-            raise InputError(
-                f"{file} has no time column; give its rate as sfreq (data.sfreq on the command line)."
-            )
+            raise InputError(f"{file} has no time column. Give sfreq (data.sfreq on the command line).")
         return float(sfreq), np.empty(0, int)
 
     steps = np.diff(times)

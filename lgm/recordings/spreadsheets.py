@@ -13,7 +13,7 @@ _MISSING = {"n/a", "na", "nan", "#n/a", "null", "-", "?", "."}
 
 
 def read_people(path: Path, key_columns: Collection[str]) -> pd.DataFrame:
-    """Every cell as trimmed text, under the first row that names one of the key columns in any letter case."""
+    """Every cell as trimmed text, under the first row that names a key column in any letter case."""
     try:
         sheets = _sheets(path, key_columns)
     except FileNotFoundError:

@@ -61,7 +61,7 @@ def lacking(surveys: Mapping[int, Survey], channels: Sequence[str]) -> dict[int,
 
 
 def _cells(table: pd.DataFrame, rows: pd.Index) -> pd.Series:
-    """Each row's group and condition. Cells of one recording are pooled: one recording is not what is usual."""
+    """Each row's group and condition. Cells of one recording are pooled, since one sets no norm."""
     cells = table.loc[rows].groupby(["group", "condition"]).ngroup()
     alone = ~cells.duplicated(keep=False)
     return cells.mask(alone, -1 if alone.sum() > 1 else cells.mode()[0])
