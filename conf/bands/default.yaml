@@ -1,0 +1,5 @@
+broad: [4, 30]
+delta: [1, 4]
+theta: [4, 8]
+alpha: [8, 13]
+beta: [13, 30]

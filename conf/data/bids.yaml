@@ -1,0 +1,10 @@
+_target_: lgm.recordings.bids_cohort
+root: ???
+group: null  # a column of participants.tsv
+task: null
+session: null
+run: null
+subjects: null
+derivatives: null  # true, or the name of a pipeline's folder
+condition: null  # session, task, run or acquisition; null takes whichever varies
+datatype: null

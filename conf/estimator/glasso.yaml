@@ -1,0 +1,4 @@
+_target_: lgm.GraphicalLasso
+selection: ${selection}
+trust: ${trust}
+device: ${device}

@@ -1,0 +1,4 @@
+_target_: lgm.LatentGraphicalLasso
+selection: ${selection}
+trust: ${trust}
+device: ${device}

@@ -1,0 +1,2 @@
+# Fit every recording and compare the groups.
+run: lgm.experiments.cohort.run

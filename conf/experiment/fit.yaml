@@ -1,0 +1,2 @@
+# Fit recordings that have no groups.
+run: lgm.experiments.fit.run

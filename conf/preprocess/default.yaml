@@ -1,0 +1,13 @@
+_target_: lgm.Preprocess
+highpass: 1.0  # Hz; the pass band widens to hold every band
+lowpass: 42.0
+notch: null
+resample: null
+reference: null  # average or recorded; null takes the average for scalp EEG only
+picks: null  # an MNE channel type, such as meg, ecog or seeg
+channels: null  # null takes every brain channel
+rename: null  # such as {P: P7}
+annotation: null  # use only the stretches or epochs with this description
+artefact_factor: 4.0  # null cuts no artefacts
+artefact_spread: 5.0
+max_damage: 0.25  # a channel that is damaged in more than this share of seconds is left out

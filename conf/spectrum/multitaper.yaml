@@ -1,0 +1,3 @@
+_target_: lgm.Multitaper
+segment_seconds: 2.0
+time_bandwidth: 2.0

@@ -1,0 +1,2 @@
+_target_: lgm.TimeDomain
+segment_seconds: 2.0

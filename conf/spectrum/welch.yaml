@@ -1,0 +1,3 @@
+_target_: lgm.Welch
+segment_seconds: 4.0
+window_seconds: 1.0

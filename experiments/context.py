@@ -1,0 +1,52 @@
+"""What an experiment is given, and what it hands back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hydra.utils import instantiate
+from omegaconf import DictConfig
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from lgm.network import Network
+
+
+@dataclass(frozen=True)
+class Job:
+    config: DictConfig
+    folder: Path
+    cores: int
+    choices: Mapping[str, str]
+
+    def build(self, group: str) -> Any:
+        """The object that a config group describes."""
+        return instantiate(self.config[group], _convert_="all")
+
+
+@dataclass(frozen=True)
+class Results:
+    """All that an experiment found, for the job to write, log and print.
+
+    Attributes:
+        summary: lines for the terminal.
+        page: report.html.
+        tables: by name, each written as NAME.csv.
+        networks: by name, each written as networks/NAME.npz.
+        logged: the tables for W&B, without whatever is private.
+        figures: PNG by name. None names a subject.
+        traces: the ELBO of each band, by step.
+        record: what run.json keeps for `experiment=compare`.
+    """
+
+    summary: Sequence[str]
+    page: str | None = None
+    metrics: Mapping[str, Any] = field(default_factory=dict)
+    tables: Mapping[str, "pd.DataFrame"] = field(default_factory=dict)
+    networks: Mapping[str, "Network"] = field(default_factory=dict)
+    logged: Mapping[str, "pd.DataFrame"] = field(default_factory=dict)
+    figures: Mapping[str, bytes] = field(default_factory=dict)
+    traces: "pd.DataFrame | None" = None
+    record: Mapping[str, Any] = field(default_factory=dict)

@@ -1,0 +1,22 @@
+"""`experiment=fit`: the networks of recordings that have no groups."""
+
+from dataclasses import replace
+
+from lgm.evaluation import dipole_null
+from lgm.evaluation.cautions import attempt
+from lgm.report.study import StudyReport
+
+from .context import Job, Results
+from .study import build_setup, fit_cohort, study_results
+
+
+def run(job: Job) -> Results:
+    setup, design = build_setup(job), job.build("design")
+    band = design.primary(list(job.build("bands")))
+    study = fit_cohort(job, job.build("data"), setup)
+    nulls, notes = attempt(
+        "The dipole null",
+        lambda: dipole_null(study, [band], design.null_recordings, design.seed, design.level),
+    )
+    report = StudyReport(replace(study, notes=[*study.notes, *notes]), setup, band, nulls or {})
+    return study_results(job, report, design.level)

@@ -1,0 +1,114 @@
+"""One job from start to end: its record, its W&B run, its experiment and its files."""
+
+import json
+import sys
+import time
+import traceback
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from hydra.core.hydra_config import HydraConfig
+from hydra.utils import get_method
+from omegaconf import DictConfig, OmegaConf
+
+from lgm.errors import InputError
+from lgm.files import atomic_path, write_csv, write_text
+
+from .context import Job, Results
+from .mistakes import check_switch, explain
+from .privacy import public_config, run_name
+from .sweep import RECORD, group_name, sweep_folder
+from .tracking import Tracker, tracking
+
+
+def run_job(config: DictConfig) -> None:
+    """Hydra's task. Whatever happens, run.json and the W&B run say how the job ended."""
+    hydra: Any = HydraConfig.get()
+    folder, in_sweep = Path(hydra.runtime.output_dir), hydra.mode.name == "MULTIRUN"
+    overrides = OmegaConf.to_container(hydra.overrides.task)
+    record = {"job": hydra.job.num if in_sweep else None, "overrides": overrides}
+    _write_json(folder / RECORD, record | {"status": "running"})
+    try:
+        with tracking(config.logger, folder, **_identity(config, hydra)) as tracker:
+            results = _run(config, hydra, tracker)
+    except Exception as error:
+        mistake = explain(error)
+        reason = mistake or f"{type(error).__name__}: {error}"
+        _write_json(folder / RECORD, record | {"status": "failed", "reason": reason})
+        if mistake is None:
+            # Hydra shows only the first failure of a sweep.
+            write_text(folder / "error.txt", traceback.format_exc())
+        elif in_sweep:
+            # A worker sends its error back pickled, which loses the cause that explains it.
+            raise InputError(mistake) from error
+        raise
+    _write_json(folder / RECORD, record | {"status": "finished", **results.record})
+    closing = [f"Report: {folder / 'report.html'}"] if results.page else []
+    print("\n".join([*results.summary, *closing]), flush=True)
+
+
+def _run(config: DictConfig, hydra: DictConfig, tracker: Tracker) -> Results:
+    start = time.perf_counter()
+    # PyTorch loads here, and not for --help.
+    from lgm.devices import find_device
+
+    from .threads import cores_for_job, single_threaded
+
+    find_device(config.device)
+    for key in ("held_out", "progress"):
+        check_switch(key, config[key])
+    # A plug-in's module may lie beside its YAML.
+    for source in hydra.runtime.config_sources:
+        if source.provider == "command-line" and source.path not in sys.path:
+            sys.path.append(source.path)
+    job = Job(
+        config, Path(hydra.runtime.output_dir), cores_for_job(config.n_jobs, hydra), hydra.runtime.choices
+    )
+    experiment = get_method(config.experiment.run)
+    with single_threaded():
+        results: Results = experiment(job)
+    metrics = {**results.metrics, "run/seconds": time.perf_counter() - start}
+    figures = _write(results, metrics, job.folder)
+    tracker.log_traces(results.traces)
+    tracker.log_results(metrics, results.logged, figures)
+    return results
+
+
+def _write(results: Results, metrics: Mapping[str, Any], folder: Path) -> dict[str, Path]:
+    for name, table in results.tables.items():
+        write_csv(folder / f"{name}.csv", table)
+    for name, network in results.networks.items():
+        (folder / "networks").mkdir(exist_ok=True)
+        network.save(folder / "networks" / f"{name}.npz")
+    _write_json(folder / "metrics.json", metrics)
+    if results.page:
+        write_text(folder / "report.html", results.page)
+    paths = {name: folder / "figures" / f"{name}.png" for name in results.figures}
+    for name, path in paths.items():
+        with atomic_path(path) as temporary:
+            temporary.write_bytes(results.figures[name])
+    return paths
+
+
+def _identity(config: DictConfig, hydra: DictConfig) -> dict[str, Any]:
+    """The name, group, type and config of the W&B run."""
+    choices = {key: value for key, value in hydra.runtime.choices.items() if not key.startswith("hydra/")}
+    private, simulated = config.logger.private, choices["data"] == "simulated"
+    settings: Any = OmegaConf.to_container(config, resolve=True)
+    overrides: Any = OmegaConf.to_container(hydra.overrides.task)
+    name, group = run_name(overrides, private=private, simulated=simulated), None
+    if hydra.mode.name == "MULTIRUN":
+        name, group = f"#{hydra.job.num} {name}".strip(), group_name(Path(hydra.sweep.dir))
+    elif choices["experiment"] == "compare":
+        group = group_name(sweep_folder(config.experiment.sweep))
+    return {
+        "name": config.logger.name or name or "default",
+        "group": config.logger.group or group,
+        "job_type": choices["experiment"],
+        "config": {"choice": choices} | (public_config(settings, simulated) if private else settings),
+    }
+
+
+def _write_json(path: Path, values: Mapping[str, Any]) -> None:
+    write_text(path, json.dumps(values, indent=1, allow_nan=False) + "\n")

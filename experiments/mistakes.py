@@ -1,0 +1,50 @@
+"""Which errors are the user's to mend, and how to say so in one line."""
+
+import re
+
+from hydra.errors import HydraException, InstantiationException, MissingConfigException
+from hydra.errors import OverrideParseException as ParseError
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+from yaml import YAMLError
+
+from lgm.errors import InputError
+
+
+def explain(error: BaseException) -> str | None:
+    """One line that names a user's mistake, or None for a fault that deserves its traceback."""
+    if isinstance(error, InstantiationException) and error.__cause__ is not None:
+        return explain(error.__cause__) or _flatten(str(error))
+    if isinstance(error, MissingMandatoryValue):
+        return f"{error.full_key} is needed: add {error.full_key}=... to the command."
+    if isinstance(error, MissingConfigException) and error.options:
+        group, _, choice = str(error.missing_cfg_file).rpartition("/")
+        return f"there is no {group}={choice}. Choose from: {', '.join(error.options)}."
+    if isinstance(error, ParseError):
+        return (
+            f"cannot read the override {error.override!r}. Write key=value, and quote a value that holds "
+            "brackets, commas or other signs twice: \"data.path='rest (1).edf'\"."
+        )
+    if isinstance(error, HydraException):
+        return _explain_override(str(error))
+    if isinstance(error, InputError | OmegaConfBaseException | YAMLError | OSError):
+        return _flatten(str(error))
+    return None
+
+
+def check_switch(key: str, value: object) -> None:
+    """Any other word, even "no", would count as true."""
+    if not isinstance(value, bool):
+        raise InputError(f"{key} must be true or false, not {value!r}.")
+
+
+def _explain_override(message: str) -> str:
+    if unknown := re.match(r"Could not override '(.+?)'\.\s+To append to your config", message):
+        key = unknown[1]
+        return f"there is no setting {key}. Add --help to list them, or write +{key}=... to add it."
+    if several := re.match(r"Ambiguous value for argument '(.+)'", message):
+        return f"{several[1]} gives several values. Add -m to sweep over them, or write a list as key=[a,b]."
+    return _flatten(message.split("Config search path:")[0])
+
+
+def _flatten(message: str) -> str:
+    return " ".join(re.sub(r"\n\s*(object_type|reference_type)=.*", "", message).split())

@@ -1,0 +1,103 @@
+"""What a sweep planned, and how each of its jobs ended."""
+
+import hashlib
+import json
+import shlex
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any, ClassVar
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.experimental.callback import Callback
+from omegaconf import DictConfig, OmegaConf
+
+from lgm.errors import InputError
+
+RECORD = "run.json"
+
+
+@dataclass(frozen=True)
+class SweepJob:
+    """A planned job. `overrides` are those that the sweep varies; `record` is its run.json, if it started."""
+
+    number: int
+    overrides: tuple[str, ...]
+    folder: Path | None
+    record: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return " ".join(self.overrides) or f"job {self.number}"
+
+    @property
+    def problem(self) -> str | None:
+        """Why there are no results, or None if there are."""
+        status = self.record.get("status")
+        if status == "failed":
+            return f"failed: {self.record['reason']}"
+        return {None: "never started", "running": "still running, or killed", "finished": None}[status]
+
+
+def read_sweep(folder: Path) -> list[SweepJob]:
+    """Every job that the sweep in `folder` planned, in Hydra's order."""
+    if not (folder / "multirun.yaml").is_file():
+        raise InputError(f"{folder} is not a sweep's folder: it has no multirun.yaml.")
+    hydra = OmegaConf.load(folder / "multirun.yaml").hydra
+    records = [(path.parent, json.loads(path.read_text("utf-8"))) for path in folder.rglob(RECORD)]
+    jobs = []
+    for number, overrides in enumerate(_planned(hydra)):
+        # A folder that was swept into twice can hold jobs of the earlier sweep.
+        own = (r for r in records if r[1]["job"] == number and set(overrides) <= set(r[1]["overrides"]))
+        jobs.append(SweepJob(number, overrides, *next(own, (None, {}))))
+    return jobs
+
+
+def sweep_folder(named: str | None) -> Path:
+    """The folder that the user named, or else that of the latest sweep."""
+    if named is not None:
+        return Path(str(named)).expanduser()
+    plans = list(Path("multirun").glob("*/*/multirun.yaml"))
+    if not plans:
+        raise InputError("There is no sweep under multirun/. Name its folder with experiment.sweep=FOLDER.")
+    return max(plans, key=lambda path: path.stat().st_mtime).parent
+
+
+def group_name(folder: Path) -> str:
+    """One name for a sweep's W&B runs that gives nothing of its path away."""
+    return "sweep-" + hashlib.sha256(bytes(folder.resolve())).hexdigest()[:8]
+
+
+class SweepSummary(Callback):
+    """Notes the folder as a sweep starts, because Hydra's closing callback is skipped when a job fails."""
+
+    pending: ClassVar[list[Path]] = []
+
+    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
+        self.pending.append(Path(config.hydra.sweep.dir))
+
+    @classmethod
+    def print_pending(cls) -> None:
+        folder = cls.pending.pop() if cls.pending else None
+        if folder is None or not any(folder.rglob(RECORD)):
+            return
+        jobs = read_sweep(folder)
+        finished = [job for job in jobs if job.problem is None]
+        print(f"\nSweep: {len(finished)} of {len(jobs)} jobs finished.")
+        for job in jobs:
+            if job.problem:
+                print(f"  #{job.number} {job.name}: {job.problem}")
+        if any("spectra_digest" in job.record for job in finished):
+            print(f"Compare them: lgm experiment=compare {shlex.quote(f'experiment.sweep={folder}')}")
+
+
+def _planned(hydra: DictConfig) -> list[tuple[str, ...]]:
+    """The product of the swept values. The command line overrules a preset, key by key."""
+    plan: Any = OmegaConf.to_container(hydra)
+    preset = [f"{key}={values}" for key, values in (plan["sweeper"].get("params") or {}).items()]
+    overrides = OverridesParser.create().parse_overrides(preset + plan["overrides"]["task"])
+    by_key = {override.get_key_element(): override for override in overrides}
+    swept = {key: override for key, override in by_key.items() if override.is_sweep_override()}
+    return list(
+        product(*([f"{key}={value}" for value in o.sweep_string_iterator()] for key, o in swept.items()))
+    )

@@ -1,0 +1,185 @@
+"""A Methods paragraph, written from the objects that ran and the results they gave."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+from lgm.copula import GaussianCopula, NoCopula
+from lgm.evaluation.results import DipoleNull, Evaluation
+from lgm.recordings.loading import _band_pass
+from lgm.recordings.preprocess import Preprocess, as_list
+from lgm.report.wording import count, label, listing
+from lgm.spectra import Multitaper, TimeDomain, Welch
+
+if TYPE_CHECKING:
+    from lgm.study import Study
+
+MODELS = {
+    "LatentGraphicalLasso": "a sparse matrix of edges less a low-rank matrix of hidden variables, by "
+    "penalised Whittle likelihood",
+    "GraphicalLasso": "a sparse matrix with no hidden variables, by penalised Whittle likelihood",
+    "BayesianLatentGraph": "a sparse matrix of edges under a shrinkage prior, with hidden factors",
+    "BayesianFactors": "that of a Bayesian factor model with no edges",
+}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The steps that a study was run with."""
+
+    preprocess: Preprocess
+    copula: Any
+    spectrum: Any
+    estimator: Any
+    resamples: int = 0
+    simulated: bool = False
+
+
+def methods_paragraph(
+    study: "Study", setup: Setup, evaluation: Evaluation | None, nulls: Mapping[str, DipoleNull]
+) -> str:
+    sentences = [*_recordings(study, setup), *_spectra(study, setup), *_model(study, setup)]
+    if evaluation:
+        sentences += [*_tests(evaluation), *_classifiers(evaluation)]
+    for null in list(nulls.values())[:1]:
+        simulations = count((null.counts["source"] == "null").sum(), "simulated recording")
+        sentences.append(
+            f"As a null, {simulations} of independent dipoles in a spherical head took the same steps."
+        )
+    return " ".join([*sentences, _software(setup, evaluation)])
+
+
+def _recordings(study: "Study", setup: Setup) -> list[str]:
+    settings, people = setup.preprocess, count(study.recordings["subject"].nunique(), "person", "people")
+    recordings = count(len(study.recordings), "simulated recording" if setup.simulated else "recording")
+    limits = [limit for band in study.bands.values() for limit in band]
+    used = _band_pass(study.sfreq, settings, min(limits), max(limits))
+    steps = [f"high-pass filtered at {used.highpass:g} Hz"] if used.highpass else []
+    steps += (
+        [f"low-pass filtered at {used.lowpass:g} Hz"] if 0 < (used.lowpass or 0) < 0.49 * study.sfreq else []
+    )
+    steps += [f"notch filtered at {line:g} Hz" for line in used.notch]
+    steps += [f"resampled to {settings.resample:g} Hz"] if settings.resample else []
+    steps += [
+        "re-referenced to their average"
+        if study.reference == "average"
+        else "kept on their recorded reference"
+    ]
+    sentences = [f"We analysed {recordings} from {people}, and excluded {len(study.excluded)}."]
+    if settings.annotation is not None:
+        sentences.append(f"Only stretches annotated {listing(as_list(settings.annotation))} were used.")
+    cut = "Gaps, constant or clipped stretches and spans marked bad were cut"
+    if settings.artefact_factor:
+        cut += f", as were outlying windows over {settings.artefact_factor:g} times a channel's usual level"
+    return [
+        *sentences,
+        f"{cut}.",
+        f"The {len(study.channels)} channels in common were {listing(steps)}.",
+        f"The first {study.seconds:g} s of clean data were used from each recording.",
+    ]
+
+
+def _spectra(study: "Study", setup: Setup) -> list[str]:
+    spectrum = setup.spectrum
+    marginals = {
+        GaussianCopula: "Each channel was mapped to Gaussian scores by its ranks (a Gaussian copula).",
+        NoCopula: "Channels were standardised, with no copula.",
+    }.get(type(setup.copula), f"Channels were transformed by {describe(setup.copula)}.")
+    if type(spectrum) is Multitaper:
+        method = f"Multitaper spectral matrices (time-bandwidth product {spectrum.time_bandwidth:g})"
+    elif type(spectrum) is Welch:
+        method = f"Welch spectral matrices ({spectrum.window_seconds:g} s Hann windows, overlapping by half)"
+    elif type(spectrum) is TimeDomain:
+        method = "Time-domain covariances"
+    else:
+        method = f"Spectral matrices by {describe(spectrum)}"
+    bands = listing(f"{name} ({low:g}–{high:g} Hz)" for name, (low, high) in study.bands.items())
+    return [marginals, f"{method} were computed from disjoint segments for {bands}."]
+
+
+def _model(study: "Study", setup: Setup) -> list[str]:
+    estimator, fits = setup.estimator, [net for networks in study.networks.values() for net in networks]
+    model = MODELS.get(type(estimator).__name__) if type(estimator).__module__.startswith("lgm.") else None
+    sentences = [
+        f"The inverse of each was modelled as {model}: {describe(estimator)}."
+        if model
+        else f"Networks were estimated by {describe(estimator)}.",
+        f"{sum(net.converged for net in fits)} of {count(len(fits), 'fit')} converged.",
+    ]
+    if gaps := [net.diagnostics["gap"] for net in fits if "gap" in net.diagnostics]:
+        sentences.append(f"The largest duality gap of a convex solve was {max(gaps):.1e}.")
+    if any(net.lags_tested for net in fits):
+        sentences.append(
+            "Lagged edges were those whose inverse spectrum had an imaginary part, at a family-wise "
+            f"error rate of {fits[0].trust.error_rate:g} in each network."
+        )
+    if study.held_out:
+        sentences.append("Models were fitted on the first three quarters of the data and scored on the rest.")
+    if setup.resamples:
+        sentences.append(f"Uncertainty came from {count(setup.resamples, 'resample')} of the segments.")
+    return sentences
+
+
+def _tests(evaluation: Evaluation) -> list[str]:
+    design, tests = evaluation.design, evaluation.tests
+    groups = listing(f"{name} (n = {n})" for name, n in evaluation.groups.items())
+    adjusted = f", adjusting for {listing(design.covariates)}" if design.covariates else ""
+    sentences = [
+        f"We compared {groups}{', within people,' * evaluation.paired} in their counts of "
+        f"{listing(dict.fromkeys(label(test.measure) for test in tests))} "
+        f"({listing(dict.fromkeys(test.test for test in tests))}{adjusted}).",
+        "The effect size was Cliff's delta.",
+        f"Holm's correction over {count(len(tests), 'test')} shared a family-wise level of {design.level:g} "
+        f"with a maximum-statistic test of single edges ({design.n_permutations} permutations).",
+    ]
+    if any(finding.primary for finding in evaluation.findings):
+        sentences.append(
+            f"The primary test was of {label(design.primary_measure)} in the {evaluation.primary_band} band."
+        )
+    if scores := dict.fromkeys(correlation.score for correlation in evaluation.correlations):
+        sentences.append(f"Counts were correlated with {listing(scores)} within groups, by Spearman's ρ.")
+    ran = {
+        name
+        for f in evaluation.findings
+        for name, check in f.checks.items()
+        if check.outcome != "not checked"
+    }
+    checks = {
+        "reference": "under the other reference",
+        "quality": "given recording quality",
+        "power": "given relative band power",
+        "quality_classifier": "against a classifier that saw only the recording set-up",
+    }
+    if ran:
+        sentences.append(
+            f"Findings were checked {listing(text for name, text in checks.items() if name in ran)}."
+        )
+    return sentences
+
+
+def _classifiers(evaluation: Evaluation) -> list[str]:
+    if not evaluation.classifiers:
+        return []
+    return [
+        f"People were classified from {listing(map(label, evaluation.classifiers))} features by linear "
+        f"discriminant analysis with equal priors ({evaluation.validation}), with shrinkage set inside each "
+        "fold and p-values by permutation."
+    ]
+
+
+def _software(setup: Setup, evaluation: Evaluation | None) -> str:
+    packages = {"lgm": "lgm", "MNE-Python": "mne", "NumPy": "numpy", "SciPy": "scipy", "PyTorch": "torch"}
+    if type(setup.estimator).__module__.startswith("lgm.bayes"):
+        packages["Pyro"] = "pyro-ppl"
+    if evaluation and evaluation.classifiers:
+        packages["scikit-learn"] = "scikit-learn"
+    if evaluation and "tangent" in evaluation.classifiers:
+        packages["pyRiemann"] = "pyriemann"
+    return f"We used {listing(f'{name} {version(package)}' for name, package in packages.items())}."
+
+
+def describe(step: object) -> str:
+    """A step's class, with its settings where it is a dataclass."""
+    return repr(step) if dataclasses.is_dataclass(step) else type(step).__name__

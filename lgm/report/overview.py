@@ -1,0 +1,89 @@
+"""A study's fits in a few numbers for each band, with or without groups."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from lgm.evaluation.counts import network_counts
+
+if TYPE_CHECKING:
+    from lgm.study import Study
+
+
+@dataclass(frozen=True, eq=False)
+class BandOverview:
+    """Medians over recordings, NaN where the model has no such thing, and the fits that need a warning."""
+
+    name: str
+    limits: tuple[float, float]
+    n_edges: float
+    n_empty: float
+    detectable: float
+    n_lagged: float
+    n_hidden: float
+    countable: float
+    held_out: float
+    unconverged: list[str]
+    caveats: Counter[str]
+
+
+def band_overviews(study: "Study") -> list[BandOverview]:
+    overviews = []
+    for band, networks in study.networks.items():
+        counts = network_counts(networks)
+        edges = counts["n_edges"].dropna()
+        overview = BandOverview(
+            name=band,
+            limits=study.bands[band],
+            n_edges=edges.median(),
+            n_empty=(edges == 0).sum() if len(edges) else np.nan,
+            detectable=pd.Series([net.detectable_coherence for net in networks if net.has_edges]).median(),
+            n_lagged=counts["n_lagged"].dropna().median(),
+            n_hidden=counts["n_hidden"].dropna().median(),
+            countable=float(np.median([net.countable_hidden for net in networks])),
+            held_out=pd.Series(study.held_out[band]).mean() if study.held_out else np.nan,
+            unconverged=list(study.recordings["recording"][[not net.converged for net in networks]]),
+            caveats=Counter(sentence for net in networks for sentence in net.caveats),
+        )
+        overviews.append(overview)
+    return overviews
+
+
+def study_metrics(study: "Study") -> dict[str, Any]:
+    """Flat metrics, with the same keys for every estimator and None where one does not apply."""
+    fits = [net for networks in study.networks.values() for net in networks]
+    metrics: dict[str, Any] = {
+        "study/n_recordings": len(study.recordings),
+        "study/n_excluded": len(study.excluded),
+        "study/n_channels": len(study.channels),
+        "study/seconds": float(study.seconds),
+        "study/n_unconverged": sum(not net.converged for net in fits),
+        "study/max_gap": max(
+            (net.diagnostics["gap"] for net in fits if "gap" in net.diagnostics), default=None
+        ),
+        "run/fit_seconds": float(study.fit_seconds),
+    }
+    elbo = elbo_traces(study)
+    for band in band_overviews(study):
+        key = f"{band.name}/elbo"
+        metrics[key] = float(elbo[key].iloc[-1]) if key in elbo else None
+        means = network_counts(study.networks[band.name]).mean()
+        metrics |= {f"{band.name}/{measure}/mean": float(mean) for measure, mean in means.items()}
+        metrics[f"{band.name}/detectable_coherence"] = float(band.detectable)
+        metrics[f"{band.name}/held_out_log_likelihood"] = float(band.held_out)
+    return {
+        key: value if value is not None and np.isfinite(value) else None for key, value in metrics.items()
+    }
+
+
+def elbo_traces(study: "Study") -> pd.DataFrame:
+    """By step, each band's ELBO as a mean over recordings. A fit that has stopped keeps its last value."""
+    means = {}
+    for band, networks in study.networks.items():
+        found = [net.diagnostics for net in networks if "elbo" in net.diagnostics]
+        if traces := [pd.Series(one["elbo"], one.get("elbo_steps")) for one in found]:
+            means[f"{band}/elbo"] = pd.concat(traces, axis=1).sort_index().ffill().mean(axis=1)
+    return pd.DataFrame(means).ffill()

@@ -1,0 +1,106 @@
+"""A study in words: its page, and its summary for the terminal."""
+
+from lgm.evaluation.results import Evaluation
+from lgm.report.methods import methods_paragraph
+from lgm.report.page import render
+from lgm.report.study import StudyReport
+from lgm.report.wording import brief, count, interval, label, listing, p_equals
+
+MOST_EXCLUSIONS_SHOWN = 10
+
+
+def study_page(report: StudyReport, figures: dict[str, bytes]) -> str:
+    study, evaluation = report.study, report.evaluation
+    names, networks = study.recordings["recording"].to_numpy(), study.networks[report.band]
+    left_out = f"Left out: {count(len(study.excluded), 'recording')}. See Recordings, below, for why."
+    return render(
+        "study.html",
+        study=study,
+        evaluation=evaluation,
+        figures=figures,
+        nulls=report.nulls,
+        band=report.band,
+        bands=report.bands,
+        title=_title(report),
+        facts=_facts(report),
+        alerts=_alerts(report) + [left_out] * bool(len(study.excluded)),
+        has_edges=networks[0].has_edges,
+        fits_hidden=networks[0].diagnostics.get("fits_hidden", True),
+        coverage=f"{100 * (1 - evaluation.design.level):g}%" if evaluation else None,
+        examples=[{"name": names[row], "network": networks[row]} for row in report.examples],
+        first_recordings={group: names[rows[:3]] for group, rows in report.rows.items()},
+        methods=methods_paragraph(study, report.setup, evaluation, report.nulls),
+    )
+
+
+def study_summary(report: StudyReport) -> list[str]:
+    """A few lines for the terminal."""
+    lines = [f"{_title(report)}: {', '.join(_facts(report))}."]
+    lines += _findings(report, report.evaluation) if report.evaluation else _fits(report)
+    lines += [f"  Note: {sentence}" for sentence in (*_alerts(report), *report.study.notes)]
+    excluded = report.study.excluded
+    if len(excluded):
+        lines.append(f"  Left out {count(len(excluded), 'recording')} (see excluded.csv):")
+        lines += [f"    {r.recording}: {r.reason}" for r in excluded.head(MOST_EXCLUSIONS_SHOWN).itertuples()]
+    return lines
+
+
+def _title(report: StudyReport) -> str:
+    if report.evaluation is None:
+        title = f"Networks of {count(len(report.study.recordings), 'recording')}"
+    else:
+        sizes = [f"{group} ({n})" for group, n in report.evaluation.groups.items()]
+        title = " against ".join(sizes) if len(sizes) == 2 else listing(sizes)
+        title += ", paired" * report.evaluation.paired
+    return f"Simulated data: {title}" if report.setup.simulated else title
+
+
+def _facts(report: StudyReport) -> list[str]:
+    study = report.study
+    return [
+        count(len(study.channels), "channel"),
+        f"{study.seconds:g} s from each recording",
+        f"{study.reference} reference",
+        type(report.setup.estimator).__name__,
+    ]
+
+
+def _alerts(report: StudyReport) -> list[str]:
+    """What a reader must know before the results."""
+    bands, alerts = report.bands, []
+    if report.evaluation:
+        alerts += report.evaluation.warnings  # these count the fits that did not converge
+    elif unconverged := sum(len(band.unconverged) for band in bands):
+        alerts.append(f"{count(unconverged, 'fit')} did not converge, and should not be relied on.")
+    if empty := [b for b in bands if b.n_empty >= len(report.study.recordings) / 2]:
+        weakest = listing(f"{b.detectable:.2f} ({b.name})" for b in empty)
+        alerts.append(
+            f"Half or more of the graphs are empty in {listing(b.name for b in empty)}. That is not "
+            f"evidence of no connections: a partial coherence below {weakest} could be missed."
+        )
+    return alerts
+
+
+def _findings(report: StudyReport, evaluation: Evaluation) -> list[str]:
+    lines = [f"  [{finding.verdict}] {finding.sentence}" for finding in evaluation.findings]
+    scores = [
+        f"{label(name)} {result.balanced_accuracy.value:.2f}"
+        for name, result in evaluation.classifiers.items()
+    ]
+    for test in evaluation.tests:
+        if (test.band, test.measure) == (report.band, "n_hidden") and not test.significant:
+            numbers = f"{interval(test.difference, 1)}, {p_equals(test.p_corrected, 'corrected p')}"
+            lines.append(
+                f"  Hidden variables in the {test.band} band, {' minus '.join(test.pair)}: {numbers}."
+            )
+    return lines + [f"  Balanced accuracy: {', '.join(scores)}."] * bool(scores)
+
+
+def _fits(report: StudyReport) -> list[str]:
+    if len(report.study.recordings) == 1:
+        return [f"  {band}: {net.summary()}" for band, (net,) in report.study.networks.items()]
+    return [
+        f"  {b.name}, medians: {brief(b.n_edges)} edges, {brief(b.n_lagged)} lagged, "
+        f"{brief(b.n_hidden)} hidden."
+        for b in report.bands
+    ]

@@ -1,0 +1,97 @@
+"""The look that all figures share."""
+
+import io
+import textwrap
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.figure import Figure
+
+INK, MUTED, FAINT = "#22303c", "#66727d", "#d5dbe0"
+EDGE, LAGGED = "#3d5a73", "#d1495b"
+# Okabe and Ito's colours, which readers with colour blindness can tell apart.
+GROUP_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+PAGE_WIDTH = 10.0  # inches
+DPI = 144
+
+STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # a group called $x$ stays text
+    "text.usetex": False,
+    "font.size": 9,
+    "text.color": INK,
+    "axes.titlesize": 10,
+    "axes.labelcolor": INK,
+    "axes.edgecolor": MUTED,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "legend.frameon": False,
+}
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def styled(draw: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Draw in lgm's style and leave the caller's settings as they were."""
+
+    @wraps(draw)
+    def wrapper(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        with mpl.rc_context(STYLE):
+            return draw(*args, **kwargs)
+
+    return wrapper
+
+
+def grid(rows: int, columns: int, height: float, **shared: Any) -> tuple[Figure, np.ndarray]:
+    """A page-wide figure of (rows, columns) charts, each row `height` inches high."""
+    figure = Figure(figsize=(PAGE_WIDTH, rows * height), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False, **shared)
+
+
+def tiles(rows: int, columns: int, size: float = 3.3, title: float = 0.45) -> tuple[Figure, np.ndarray]:
+    """Square panels, at most `size` inches wide, centred on the page with room for a title above each.
+
+    They are placed at once, so that a head knows its size when it chooses the size of its labels.
+    """
+    size = min(size, PAGE_WIDTH / columns)
+    height, margin = rows * (size + title), (1 - columns * size / PAGE_WIDTH) / 2
+    figure = Figure(figsize=(PAGE_WIDTH, height))
+    frame = {"left": margin, "right": 1 - margin, "bottom": 0, "top": 1 - title / height}
+    axes = figure.subplots(
+        rows, columns, squeeze=False, gridspec_kw={**frame, "wspace": 0, "hspace": title / size}
+    )
+    for ax in axes.flat:
+        ax.set_axis_off()
+    return figure, axes
+
+
+def group_colour(index: int) -> str:
+    return GROUP_COLOURS[index % len(GROUP_COLOURS)]
+
+
+def short(text: object, width: int = 22) -> str:
+    """A name cut to fit a figure."""
+    text = " ".join(str(text).split())
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def wrapped(text: str, width: int = 24) -> str:
+    return textwrap.fill(text, width, max_lines=4, placeholder="…")
+
+
+@styled
+def png(figure: Figure) -> bytes:
+    buffer = io.BytesIO()
+    with warnings.catch_warnings():
+        # The page's text shows a name that the figure's font lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(buffer, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
+    return buffer.getvalue()

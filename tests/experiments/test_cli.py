@@ -1,0 +1,68 @@
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from lgm.experiments.cli import quote_path
+
+
+def test_help_lists_the_choices_without_loading_the_numerical_libraries():
+    program = (
+        "import sys; from lgm.experiments.cli import main; sys.argv[1:] = ['--help']\n"
+        "try: main()\n"
+        "finally: print('loaded:', {'torch', 'mne', 'wandb', 'pandas', 'matplotlib'} & set(sys.modules))"
+    )
+    shown = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
+    assert "estimator: bayes_factor, bayes_latent, glasso, latent_glasso" in shown
+    assert "loaded: set()" in shown
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [
+        ("estimator=lasso", "there is no estimator=lasso. Choose from: bayes_factor"),
+        ("estimater=glasso", "there is no setting estimater"),
+        ("copula=gaussian,none", "Add -m to sweep"),
+        ("bands.alpha=[8,13", "cannot read the override"),
+        ("rest.edf", "cannot read the override 'rest.edf'"),
+        ("data=bids", "data.root is needed"),
+        ("experiment=fit data=file data.path=Müller(1).edf", "Müller(1).edf"),
+        ("preprocess.reference=Cz", "reference must be 'average' or 'recorded'"),
+        ("+spectrum.tapers=3", "unexpected keyword argument 'tapers'"),
+        ("bands.alpha=[13,8]", "The band alpha"),
+        ("design.groups=[patient,controll]", "Did you mean 'control'"),
+        ("n_jobs=many", "n_jobs is 'many'"),
+        ("held_out=maybe", "held_out must be true or false"),
+        ("experiment=compare", "There is no sweep under multirun/"),
+        ("experiment=compare experiment.sweep=.", "is not a sweep's folder"),
+        ("experiment=workspace", "logger=online logger.entity="),
+        (f"device=cuda:{torch.cuda.device_count()}", "needs a CUDA GPU"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_a_failing_status(lgm_command, tmp_path, arguments, says):
+    result = lgm_command(tmp_path, "logger=none", *arguments.split())
+    assert result.status == 2
+    (line,) = result.err.strip().splitlines()
+    assert says in line
+
+
+def test_a_fault_keeps_its_traceback(lgm_command, tmp_path):
+    with pytest.raises(TypeError):
+        lgm_command(tmp_path, "logger=none", "experiment.run=math.sqrt", "hydra.run.dir=run")
+    assert "Traceback" in (tmp_path / "run" / "error.txt").read_text()
+
+
+def test_results_never_replace_the_cohort_table(lgm_command, tmp_path):
+    table = "path,subject\na.npy,a\n"
+    (tmp_path / "subjects.csv").write_text(table)
+    (tmp_path / "a.npy").touch()
+    arguments = "experiment=fit data=table data.path=subjects.csv data.sfreq=100 hydra.run.dir=. logger=none"
+    assert "would overwrite" in lgm_command(tmp_path, *arguments.split()).err
+    assert (tmp_path / "subjects.csv").read_text() == table
+
+
+def test_only_paths_that_hydra_refuses_are_quoted():
+    assert quote_path("data.path=it's (1).edf") == r"data.path='it\'s (1).edf'"
+    for untouched in ("data.path=[a.edf,b.edf]", "data.root=one,two", "bands.alpha=[8,13", "-m"):
+        assert quote_path(untouched) == untouched
