@@ -1,0 +1,54 @@
+"""The whole road for one recording."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from lgm.convex import LatentGraphicalLasso
+from lgm.copula import Copula
+from lgm.errors import InputError
+from lgm.estimator import Estimator
+from lgm.network import Network
+from lgm.recordings import Preprocess, load_recording
+from lgm.spectra import Spectrum, compute_spectra
+from lgm.uncertainty import with_uncertainty
+
+
+def fit(
+    source: Any,
+    *,
+    fmin: float = 4.0,
+    fmax: float = 30.0,
+    sfreq: float | None = None,
+    estimator: Estimator | None = None,
+    reference: str | None = None,
+    channel_names: Sequence[str] | None = None,
+    preprocess: Preprocess | None = None,
+    copula: Copula | None = None,
+    spectrum: Spectrum | None = None,
+    resamples: int = 0,
+) -> Network:
+    """The network of one recording between `fmin` and `fmax` Hz.
+
+    Args:
+        source: MNE Raw or Epochs, a path, or an array (channels, samples) in any unit. It is not changed.
+        sfreq: the rate of an array, or of a text file without a time column.
+        estimator: by default `LatentGraphicalLasso()`.
+        reference: "average" or "recorded". By default scalp EEG from a file or MNE gets the average.
+        channel_names: names for an array's rows.
+        preprocess: filters, channel choice and artefact limits.
+        copula, spectrum: by default `GaussianCopula()` and `Multitaper()`.
+        resamples: bootstrap refits for `edge_frequency` and `hidden_interval`.
+    """
+    if not 0 <= fmin < fmax:
+        raise InputError(f"The band needs 0 <= fmin < fmax, not {fmin} and {fmax}.")
+    preprocess, estimator = preprocess or Preprocess(), estimator or LatentGraphicalLasso()
+    if reference is not None:
+        preprocess = replace(preprocess, reference=reference)
+    recording = load_recording(
+        source, sfreq=sfreq, preprocess=preprocess, channel_names=channel_names, fmin=fmin, fmax=fmax
+    )
+    spectra = compute_spectra(recording, {"band": (fmin, fmax)}, copula=copula, spectrum=spectrum)["band"]
+    [network] = estimator.fit([spectra])
+    network = replace(network, diagnostics=network.diagnostics | {"dropped": dict(recording.dropped)})
+    return with_uncertainty(network, spectra, estimator, resamples) if resamples else network

@@ -1,0 +1,129 @@
+"""One recording as a selection rule sees it, and the two ways in which a rule ends with a Network."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from lgm.convex.refit import Refit, Refitter
+from lgm.convex.solve import Solution, solve
+from lgm.network import Network
+from lgm.spectra import Spectra
+from lgm.trust import Trust
+from lgm.whittle import Blocks, loadings_from_low_rank, low_rank_from_loadings, standardize
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    spectra: Spectra
+    fits_hidden: bool
+    trust: Trust
+    tol: float
+    device: str
+
+    @cached_property
+    def blocks(self) -> Blocks:
+        return standardize(self.spectra)
+
+    @cached_property
+    def convex_blocks(self) -> Blocks:
+        """Without an L to absorb it, the convex problem takes the reference for a removed direction."""
+        if self.fits_hidden:
+            return self.blocks
+        return standardize(self.spectra, self.spectra.subspace.without_reference())
+
+    def solve(self, alpha: Any, beta: Any, **options: Any) -> Solution:
+        blocks = self.convex_blocks
+        beta = beta if self.fits_hidden else np.full(np.shape(beta), np.inf)
+        return solve(
+            blocks.matrices, alpha, beta, self.tol, offset=blocks.offset, device=self.device, **options
+        )
+
+    def from_refit(self, fit: Refit, n_hidden: int, converged: bool, diagnostics: dict[str, Any]) -> Network:
+        loadings = fit.hidden_loadings(self.blocks.reference)[..., :n_hidden]
+        return self._network(
+            self.blocks, fit.sparse, loadings, n_hidden, converged and fit.converged, diagnostics
+        )
+
+    def from_convex(self, solution: Solution, diagnostics: dict[str, Any]) -> Network:
+        """The convex solution as it is. Its hidden count is the median rank of L, less the reference."""
+        blocks, K = self.convex_blocks, solution.sparse
+        ranks = np.maximum(solution.rank - blocks.n_references, 0)
+        n_hidden, converged = int(np.median(ranks)), bool(solution.converged)
+        if np.linalg.eigvalsh(K).min() <= 0:
+            # Along a removed direction nothing keeps K definite. The refit's prior does.
+            fit = Refitter(self.blocks, K).fit(support(K), n_hidden + self.blocks.n_references, K)
+            return self.from_refit(fit, n_hidden, converged, diagnostics | {"refitted": True})
+        loadings = loadings_from_low_rank(K + blocks.offset, solution.low_rank, ranks.max(), blocks.reference)
+        loadings = loadings * (np.arange(ranks.max()) < ranks[:, None, None])
+        return self._network(blocks, K, loadings, n_hidden, converged, diagnostics)
+
+    def _network(
+        self,
+        blocks: Blocks,
+        K: np.ndarray,
+        loadings: np.ndarray,
+        n_hidden: int,
+        converged: bool,
+        found: dict[str, Any],
+    ) -> Network:
+        return Network.from_fit(
+            self.spectra,
+            K,
+            low_rank_from_loadings(K, loadings),
+            n_hidden=n_hidden,
+            trust=self.trust,
+            blocks=blocks,
+            converged=converged,
+            diagnostics=found | {"fits_hidden": self.fits_hidden},
+        )
+
+
+class Selection(Protocol):
+    def select(self, tasks: Sequence[Task]) -> list[Network]:
+        """Choose each task's penalties from that task alone, and return its network."""
+        ...
+
+
+def solve_tasks(
+    tasks: Sequence[Task], penalties: Sequence[tuple[float, float]], **options: Any
+) -> list[Solution]:
+    """Solve each task at its (α, β), in one batch for each shape. The tasks come from one estimator."""
+    batches = defaultdict(list)
+    for index, task in enumerate(tasks):
+        batches[task.convex_blocks.matrices.shape, task.convex_blocks.parts].append(index)
+    solutions = {}
+    for indices in batches.values():
+        first, blocks = tasks[indices[0]], [tasks[index].convex_blocks for index in indices]
+        alpha, beta = np.array([penalties[index] for index in indices]).T
+        batch = solve(
+            np.stack([block.matrices for block in blocks]),
+            alpha,
+            beta if first.fits_hidden else np.inf,
+            first.tol,
+            offset=np.stack([block.offset for block in blocks]),
+            device=first.device,
+            **options,
+        )
+        solutions.update({index: batch[member] for member, index in enumerate(indices)})
+    return [solutions[index] for index in range(len(tasks))]
+
+
+def support(K: np.ndarray) -> np.ndarray:
+    """(..., p, p) bool: the graph of K (..., F, p, p)."""
+    return (K != 0).any(axis=-3) & ~np.eye(K.shape[-1], dtype=bool)
+
+
+def certificate(task: Task, solution: Solution, alpha: float, beta: float) -> dict[str, Any]:
+    """What a Network records of the convex solve behind it."""
+    return {
+        "alpha": float(alpha),
+        "beta": float(beta) if task.fits_hidden and np.isfinite(beta) else None,
+        "gap": float(solution.gap),
+        "n_iter": int(solution.n_iter),
+        "convex_edges": int(support(solution.sparse).sum()) // 2,
+        "convex_rank": int(np.median(solution.rank)),
+    }
