@@ -7,9 +7,10 @@ from typing import Any
 import pandas as pd
 
 from lgm.errors import InputError
+from lgm.recordings.cells import as_covariates, as_label
 from lgm.recordings.cohort import KEYS, Cohort, find_name
 from lgm.recordings.preprocess import as_list
-from lgm.recordings.spreadsheets import as_covariate, as_label, read_people
+from lgm.recordings.spreadsheets import read_people
 
 Labels = str | int | Sequence[str | int] | None
 
@@ -52,11 +53,11 @@ def bids_cohort(
 
     table = pd.DataFrame({"subject": "sub-" + found["subject"], "condition": _conditions(found, condition)})
     table["recording"] = [paths[row].basename.rpartition("_")[0] for row in found.index]
-    people = _participants(root, group)
+    people, notes = _participants(root, group)
     table = table.join(people, on="subject")
     absent = people.index.difference(table["subject"]) if subjects is None else []
     excluded = [(name, name, "It is in participants.tsv, but has no matching recording.") for name in absent]
-    return Cohort(table, [paths[row] for row in found.index], excluded=excluded)
+    return Cohort(table, [paths[row] for row in found.index], excluded=excluded, notes=notes)
 
 
 def _pipeline(root: Path, name: bool | str) -> Path:
@@ -102,8 +103,8 @@ def _conditions(found: pd.DataFrame, condition: str | None) -> pd.Series:
     return pd.Series(["_".join(filter(None, labels)) for labels in found[varying].to_numpy()], found.index)
 
 
-def _participants(root: Path, group: str | None) -> pd.DataFrame:
-    """`group` and the covariates, indexed by subject."""
+def _participants(root: Path, group: str | None) -> tuple[pd.DataFrame, list[str]]:
+    """`group` and the covariates, indexed by subject, and notes on them."""
     # A pipeline's folder may be given as the root, and leave the table to the raw data.
     folders = [root, *(folder.parent for folder in (root, root.parent) if folder.name == "derivatives")]
     path = next(
@@ -112,7 +113,7 @@ def _participants(root: Path, group: str | None) -> pd.DataFrame:
     if path is None:
         if group is not None:
             raise InputError(f"{root} has no participants.tsv to take the column {group} from.")
-        return pd.DataFrame(index=pd.Index([], dtype=str))
+        return pd.DataFrame(index=pd.Index([], dtype=str)), []
     people = read_people(path, ["participant_id"]).drop_duplicates()
     names = people.pop(find_name("participant_id", people.columns, "column"))
     people.index = "sub-" + names.str.removeprefix("sub-")
@@ -128,7 +129,5 @@ def _participants(root: Path, group: str | None) -> pd.DataFrame:
         if group is None
         else as_label(people.pop(find_name(group, people.columns, "participants.tsv column")))
     )
-    covariates = {
-        f"{name}_covariate" if name in KEYS else name: as_covariate(people[name]) for name in people
-    }
-    return pd.DataFrame({"group": groups, **covariates}, index=people.index)
+    covariates, notes = as_covariates(people.rename(columns={key: f"{key}_covariate" for key in KEYS}))
+    return covariates.assign(group=groups), notes

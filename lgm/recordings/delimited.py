@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from lgm.errors import InputError
-from lgm.recordings.signals import MAX_CHANNELS
+from lgm.recordings.signals import MAX_CHANNELS, MAX_VALUES
 
 DELIMITERS = ("\t", ";", "|", ",")
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|nan", re.IGNORECASE)
@@ -27,8 +27,10 @@ def read_samples(path: Path) -> pd.DataFrame:
         raise InputError(f"{path.name} is not UTF-8 text. Save it as UTF-8.")
     delimiter, rows, first = _find_numbers(lines, path.name)
     width = max(len(row) for row in rows[first : first + 5])
-    if width > 2 * MAX_CHANNELS:
+    if width > 2 * MAX_CHANNELS or len(lines) < min(width, _LINES_SEARCHED):
         raise InputError(f"{path.name} has {width} columns. Is it transposed? Each channel must be a column.")
+    if path.stat().st_size / len(lines[first]) * width > 2 * MAX_VALUES:
+        raise InputError(f"{path.name} is past the limit of {MAX_VALUES:,} values; crop it first.")
     labels = _labels(rows[:first], [row for row in rows[first:] if row], width, path.name)
     cells = [cell for row in rows[first:] for cell in row]
     commas, points = (sum(map(bool, map(form.fullmatch, cells))) for form in (_COMMA_NUMBER, _POINT_NUMBER))

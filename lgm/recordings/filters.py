@@ -8,6 +8,8 @@ import numpy as np
 from scipy import fft
 
 MAINS = (50.0, 60.0)
+_MAINS_ERRORS = np.linspace(-0.2, 0.2, 5)
+_WAVE_SIZE = 5
 _VALUES_AT_ONCE = 2**18
 
 
@@ -24,6 +26,10 @@ class BandPass:
     lowpass: float | None
     notch: tuple[float, ...] = ()
     drift: float | None = None
+
+    @property
+    def stopped(self) -> float:
+        return self.drift or (self.highpass or 1) / 2
 
     def __call__(self, span: np.ndarray, *, in_place: bool = False) -> np.ndarray:
         """Filter (p, n) continuous samples."""
@@ -51,7 +57,7 @@ class BandPass:
         and line, x(−t) = x(t) − (g(t) − g(−t)).
         """
         n = rows.shape[1]
-        fitted, mirrored = min(n, max(round(self.sfreq), 32)), min(n - 1, reach)
+        fitted, mirrored = min(n, max(round(self.sfreq / self.stopped), 2)), min(n - 1, reach)
         fit, odd_part = _nuisance_model(self, fitted, mirrored)
         image = rows[:, 1 : mirrored + 1] - rows[:, :fitted] @ fit @ odd_part
         return image if mirrored == reach else np.pad(image, ((0, 0), (0, reach - mirrored)), mode="edge")
@@ -59,19 +65,22 @@ class BandPass:
 
 @lru_cache(maxsize=64)
 def _nuisance_model(band: BandPass, fitted: int, mirrored: int) -> tuple[np.ndarray, np.ndarray]:
-    """The fit (fitted, k) of a parabola and the stopped mains lines, and g(t) − g(−t), (k, mirrored)."""
+    """The fit (fitted, k) of a straight line and of the stopped waves, and g(t) − g(−t), (k, mirrored).
+
+    It is a ridge regression: each wave is expected to be several times as large as the signal.
+    """
     aliases = [abs(line - band.sfreq * round(line / band.sfreq)) for line in MAINS]
-    lines = {line for line in aliases if band.lowpass and line > band.lowpass} | set(band.notch)
+    lines = sorted({line for line in aliases if band.lowpass and line > band.lowpass} | set(band.notch))
+    freqs = np.append(np.linspace(0.1, 1, 10) * band.stopped, np.add.outer(lines, _MAINS_ERRORS))
 
     def basis(samples: np.ndarray) -> np.ndarray:
-        t = samples / fitted
-        phases = [2 * np.pi * line * samples / band.sfreq for line in sorted(lines)]
-        waves = [wave(phase) for phase in phases for wave in (np.sin, np.cos)]
-        # The waves times t allow for mains that is slightly off its nominal frequency.
-        return np.array([t**0, t, t**2, *waves, *(t * wave for wave in waves)])
+        phases = 2 * np.pi * np.outer(freqs, samples / band.sfreq)
+        straight = 1e3 * np.array([np.ones(len(samples)), samples / fitted])
+        return np.vstack([straight, _WAVE_SIZE * np.sin(phases), _WAVE_SIZE * np.cos(phases)])
 
+    u, singular, vt = np.linalg.svd(basis(np.arange(fitted)).T, full_matrices=False)
     ahead = np.arange(1, mirrored + 1)
-    return np.linalg.pinv(basis(np.arange(fitted)), rtol=1e-6), basis(ahead) - basis(-ahead)
+    return u * (singular / (singular**2 + 1)), vt @ (basis(ahead) - basis(-ahead))
 
 
 @lru_cache(maxsize=16)
@@ -82,7 +91,7 @@ def _taps(band: BandPass) -> np.ndarray:
     nyquist = band.sfreq / 2
     parts = []
     if band.highpass and band.highpass < nyquist:
-        width = band.highpass - (band.drift or band.highpass / 2)
+        width = band.highpass - band.stopped
         parts.append(design(band.highpass, None, l_trans_bandwidth=width))
     if band.lowpass and band.lowpass < 0.98 * nyquist:
         # MNE's own transition, a quarter of the edge, would let a tenth of the mains through.

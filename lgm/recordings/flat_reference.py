@@ -52,7 +52,7 @@ def _likeness(covariance: np.ndarray, places: np.ndarray, place: np.ndarray) -> 
     neighbours, their_neighbours = (d**-4 / (d**-4).sum(axis=-1, keepdims=True) for d in (distance, between))
     unexplained = np.eye(len(places)) - their_neighbours
 
-    # How far zero is from what the neighbours predict: against their own such errors, and against the average.
+    # How far zero is from what its neighbours predict, against their own errors and against the average.
     error = neighbours @ covariance @ neighbours
     against_neighbours = error / (neighbours @ np.diag(unexplained @ covariance @ unexplained.T))
     against_average = error / covariance.mean()

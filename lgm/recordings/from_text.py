@@ -62,7 +62,7 @@ def _numbers(column: pd.Series, file: str) -> np.ndarray:
     if (unread := numbers.isna() & column.notna()).any():
         row = int(unread.argmax())
         raise InputError(
-            f"{file}: {column.iloc[row]!r}, sample {row + 1} of the column {column.name}, is not a plain number. "
+            f"{file}: {column.iloc[row]!r}, sample {row + 1} of the column {column.name}, is no number. "
             "Write numbers without units or thousands separators, and leave a missing one empty."
         )
     return numbers.to_numpy(float)

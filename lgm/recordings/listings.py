@@ -9,9 +9,10 @@ from pathlib import Path
 import pandas as pd
 
 from lgm.errors import InputError
+from lgm.recordings.cells import as_covariates, as_label, one_spelling
 from lgm.recordings.cohort import KEYS, Cohort
 from lgm.recordings.reading import TEXT_SUFFIXES, main_file
-from lgm.recordings.spreadsheets import as_covariate, as_label, one_spelling, read_people
+from lgm.recordings.spreadsheets import read_people
 
 _SUFFIXES = (
     *(
@@ -154,5 +155,6 @@ def _cohort(
 ) -> Cohort:
     """Tidy a table of text. "s01" and "S01" are one person, or that person would count twice."""
     tidy = {"subject": one_spelling, "group": as_label, "condition": as_label, "recording": pd.Series.copy}
-    columns = {name: tidy.get(name, as_covariate)(table[name]) for name in table}
-    return Cohort(pd.DataFrame(columns), sources, sfreq, excluded, notes)
+    keys = pd.DataFrame({name: tidy[name](table[name]) for name in KEYS if name in table})
+    covariates, doubts = as_covariates(table.drop(columns=keys.columns))
+    return Cohort(keys.join(covariates), sources, sfreq, excluded, [*notes, *doubts])

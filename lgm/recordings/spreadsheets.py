@@ -9,8 +9,6 @@ import pandas as pd
 from lgm.errors import InputError
 from lgm.recordings.delimited import DELIMITERS, split_line
 
-_MISSING = {"n/a", "na", "nan", "#n/a", "null", "-", "?", "."}
-
 
 def read_people(path: Path, key_columns: Collection[str]) -> pd.DataFrame:
     """Every cell as trimmed text, under the first row that names a key column in any letter case."""
@@ -66,27 +64,3 @@ def _under_header(cells: pd.DataFrame, file: str) -> pd.DataFrame:
         row = ", ".join(filter(None, body.loc[overfull.idxmax()]))
         raise InputError(f"{file} has more cells than column names in the row: {row}.")
     return body[named.index].set_axis(list(named), axis=1).reset_index(drop=True)
-
-
-def as_covariate(column: pd.Series) -> pd.Series:
-    """Numbers if every cell is one, with either decimal mark. Otherwise text. Missing cells become NaN."""
-    column = column.mask((column == "") | column.str.casefold().isin(_MISSING))
-    present = column.dropna()
-    if present.str.fullmatch(r"0\d+").any():  # a code such as 007
-        return column
-    # 1,234 may be a thousand or one, so commas count as decimal marks only if some cell settles it.
-    with_comma = present[present.str.contains(",")]
-    settled = not with_comma.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}").all()
-    numbers = pd.to_numeric(column.str.replace(",", ".") if settled else column, errors="coerce")
-    return numbers if numbers.count() == len(present) else one_spelling(column)
-
-
-def one_spelling(column: pd.Series) -> pd.Series:
-    """Labels that differ only in letter case or spacing take their commonest spelling."""
-    keys = column.str.casefold().str.split().str.join(" ")
-    return keys.map(column.groupby(keys).agg(lambda spellings: spellings.value_counts().index[0]))
-
-
-def as_label(column: pd.Series) -> pd.Series:
-    """Groups or conditions: text in one spelling, and empty where missing."""
-    return one_spelling(column.mask(column.str.casefold().isin({"n/a", "#n/a"}), "").fillna(""))

@@ -171,5 +171,5 @@ def _carry_out(plan: Plan) -> Study:
 
 def _quality_table(plan: Plan, fits: Mapping[int, Fit]) -> pd.DataFrame:
     table = pd.DataFrame([plan.surveys[row].quality for row in fits])
-    table.insert(2, "directions_removed", [fit.n_removed for fit in fits])
+    table.insert(2, "directions_removed", [fit.n_removed for fit in fits.values()])
     return table
