@@ -10,7 +10,9 @@ from lgm.recordings import spans as sp
 from lgm.recordings.preprocess import Preprocess, as_list
 
 # The marks of EEGLAB, MNE, BrainVision and Nihon Kohden for a place where the recording was joined.
-_BREAK = re.compile(r"boundary$|edge\b|new segment|segment: rec start", re.IGNORECASE)
+_BREAK = re.compile(r"(\w+/)?(boundary$|edge\b|new segment|segment: rec start)", re.IGNORECASE)
+# BrainVision puts a marker's type before its text, as in "Comment/BAD_blink".
+_BAD = re.compile(r"(\w+/)?bad", re.IGNORECASE)
 
 
 def annotated_spans(raw: mne.io.BaseRaw, rows: list[int], preprocess: Preprocess) -> np.ndarray:
@@ -19,7 +21,7 @@ def annotated_spans(raw: mne.io.BaseRaw, rows: list[int], preprocess: Preprocess
     ranges = (times * raw.info["sfreq"]).round().astype(int)
     labels = {raw.ch_names[row] for row in rows}
     applies = np.array([not names or not labels.isdisjoint(names) for names in notes.ch_names], bool)
-    bad = np.array([text.lower().startswith("bad") for text in notes.description], bool) & applies
+    bad = np.array([bool(_BAD.match(text)) for text in notes.description], bool) & applies
     # The duration of EEGLAB's boundary is that of the data already removed, so only its onset counts.
     joins = np.array([bool(_BREAK.match(text.strip())) for text in notes.description], bool)
 

@@ -11,10 +11,13 @@ from lgm.recordings.electrodes import EARS, derivation, electrode_names, standar
 from lgm.recordings.preprocess import Preprocess, as_list
 
 _NOT_BRAIN = re.compile(
-    r"ecg|ekg|eog|emg|timestamp|trigger|marker|counter|annotation|not used|unnamed"
-    r"|(?<![a-z])(time\w*|date\w*|sec(ond)?s?|samples?|index|idx|packet\w*|trig|mark|events?|stim\w*|sti"
+    r"ecg|ekg|eog|emg|timestamp|trigger|marker|counter|annotation|^(time|status)$", re.IGNORECASE
+)
+# Words of recording equipment. Among sources or depth contacts they can be regions: ACC is one.
+_EQUIPMENT = re.compile(
+    r"(?<![a-z])(time\w*|date\w*|sec(ond)?s?|samples?|index|idx|packet\w*|trig|mark|events?|stim\w*|sti"
     r"|status|class|labels?|epoch|trial|condition|acc[xyz]?|accel\w*|gyro\w*|analog|digital|aux|ergo|erg"
-    r"|resp\w*|pulse|pleth|spo2|sao2|gsr|eda|ppg|photic|battery|ear|mastoid|chin|snore)(?![a-z])",
+    r"|resp\w*|pulse|pleth|spo2|sao2|gsr|eda|ppg|photic|battery|ear|mastoid|chin|snore|not used|unnamed)(?![a-z])",
     re.IGNORECASE,
 )
 _EXTERNAL = re.compile(r"EXG\d")  # BioSemi's inputs for eyes and mastoids
@@ -49,6 +52,7 @@ def choose_channels(
     unusable: dict[int, str] | None = None,
     located: Collection[int] = (),
     may_be_scalp: bool = True,
+    untyped: bool = True,
 ) -> Choice:
     """Name the brain channels among a file's signals.
 
@@ -58,14 +62,16 @@ def choose_channels(
         unusable: signals to leave out in any case, with the reason.
         located: signals whose position the file gives. They need no standard name.
         may_be_scalp: False where a label such as C3 is no scalp electrode.
+        untyped: whether the source may hold any signal of the equipment without saying so.
     """
     labels = _renamed(labels, preprocess)
-    by_label = [row for row, label in enumerate(labels) if _NOT_BRAIN.search(label)]
+    patterns = (_NOT_BRAIN, _EQUIPMENT) if untyped else (_NOT_BRAIN,)
+    by_label = [row for row, label in enumerate(labels) if any(words.search(label) for words in patterns)]
     reasons = dict.fromkeys(other_type, "not of the chosen type")
     reasons |= dict.fromkeys([*by_label, *not_brain], "not a brain channel")
     candidates = [row for row in range(len(labels)) if row not in reasons]
     electrodes = electrode_names(labels) if may_be_scalp else [None] * len(labels)
-    standard = _follows_standard([electrodes[row] for row in candidates])
+    standard = _follows_standard([labels[row] for row in candidates], [electrodes[row] for row in candidates])
     names = [(standard and electrode) or label for electrode, label in zip(electrodes, labels, strict=True)]
 
     if preprocess.channels is not None:
@@ -99,11 +105,19 @@ def _renamed(labels: Sequence[str], preprocess: Preprocess) -> list[str]:
     return [new.get(label.strip().lower(), label.strip()) for label in labels]
 
 
-def _follows_standard(electrodes: Sequence[str | None]) -> bool:
+def _follows_standard(labels: Sequence[str], electrodes: Sequence[str | None]) -> bool:
     """Whether the labels are 10-20 names, and not another scheme that shares a few of them."""
+    if len(labels) > 2 and _are_numbered(labels):
+        return False
     found = [name for name in electrodes if name and name not in EARS]
     unmistakable = [name for name in found if not _BANK_AND_NUMBER.fullmatch(name)]
     return len(unmistakable) >= 2 or 2 * len(found) > len(electrodes)
+
+
+def _are_numbered(labels: Sequence[str]) -> bool:
+    """Whether they are one letter and a count, as c1 to c8 are."""
+    letter = labels[0][:1]
+    return any(set(labels) == {f"{letter}{first + k}" for k in range(len(labels))} for first in (0, 1))
 
 
 def _off_the_scalp(electrodes: dict[int, str | None], located: Collection[int]) -> dict[int, str]:

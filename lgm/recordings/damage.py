@@ -59,7 +59,7 @@ def _padding(signals: Signals) -> np.ndarray:
     n = signals.data.shape[1]
     still = np.ones(n - 1, bool)
     for row in signals.data:
-        still &= (row[1:] == row[:-1]) | np.isnan(row[1:])
+        still &= (row[1:] == row[:-1]) | (np.isnan(row[1:]) & np.isnan(row[:-1]))
     return sp.covered(_repeats(still, max(PADDING_SECONDS * signals.sfreq, 4)), n)
 
 

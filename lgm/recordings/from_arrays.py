@@ -25,7 +25,7 @@ def signals_from_array(
     labels = [f"ch{row + 1}" for row in range(len(data))] if names is None else list(map(str, names))
     if len(labels) != len(data):
         raise InputError(f"There are {len(labels)} channel names for {len(data)} channels.")
-    choice = choose_channels(labels, preprocess)
+    choice = choose_channels(labels, preprocess, untyped=False)
     check_enough_channels(len(choice.rows), choice.dropped)
     return Signals(
         np.ascontiguousarray(data[list(choice.rows.values())], dtype=float),

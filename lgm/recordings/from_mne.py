@@ -72,6 +72,7 @@ def _choose(source: mne.io.BaseRaw | mne.BaseEpochs, preprocess: Preprocess, loc
             unusable=unusable,
             located=located,
             may_be_scalp=bool(wanted & {"eeg", "csd"}),
+            untyped="eeg" in wanted,
         )
 
     choice = choose()

@@ -82,7 +82,7 @@ def prepare(
 ) -> Recording:
     """Filter, resample and reference clean signals, a span at a time. This uses up `signals.data`."""
     recording = outline(signals, preprocess)
-    band_pass = _band_pass(signals.sfreq, preprocess, fmin, fmax)
+    band_pass = band_pass_for(signals.sfreq, preprocess, fmin, fmax)
     resampled = recording.sfreq != signals.sfreq
     data = np.empty((len(signals.channels), recording.spans[-1, 1])) if resampled else signals.data
     for (start, stop), (first, last) in zip(signals.spans, recording.spans, strict=True):
@@ -100,7 +100,8 @@ def prepare(
     return replace(recording, data=data, lowpass=lowpass, quality=quality or {})
 
 
-def _band_pass(sfreq: float, preprocess: Preprocess, fmin: float | None, fmax: float | None) -> BandPass:
+def band_pass_for(sfreq: float, preprocess: Preprocess, fmin: float | None, fmax: float | None) -> BandPass:
+    """The filter that really runs: the settings, widened to hold `fmin` to `fmax`."""
     highpass, lowpass, notch = preprocess.highpass, preprocess.lowpass, as_list(preprocess.notch)
     if highpass and fmin is not None and fmin < highpass:
         highpass = fmin if fmin > 0 else None

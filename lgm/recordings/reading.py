@@ -13,7 +13,7 @@ from lgm.recordings.from_arrays import signals_from_array
 from lgm.recordings.from_mne import signals_from_mne
 from lgm.recordings.from_text import signals_from_text
 from lgm.recordings.preprocess import Preprocess
-from lgm.recordings.sidecars import apply_sidecars
+from lgm.recordings.sidecars import apply_sidecars, in_bids_folder
 from lgm.recordings.signals import Signals
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -42,7 +42,7 @@ def main_file(path: Path) -> Path:
 
 
 def _read_file(
-    source: Any, sfreq: float | None, preprocess: Preprocess, names: Sequence[str] | None
+    source: str | os.PathLike, sfreq: float | None, preprocess: Preprocess, names: Sequence[str] | None
 ) -> Signals:
     path = main_file(Path(source).expanduser())
     if not path.exists():
@@ -55,10 +55,7 @@ def _read_file(
         _check_no_names(names)
         with mne.use_log_level("error"):
             recording = _open(path)
-            # A BIDSPath, told by its method so that other files do not pay for importing MNE-BIDS.
-            reference = (
-                apply_sidecars(recording, source) if hasattr(source, "find_matching_sidecar") else None
-            )
+            reference = apply_sidecars(recording, path) if in_bids_folder(path) else None
             return signals_from_mne(recording, preprocess, reference)
     except InputError:
         raise

@@ -5,6 +5,7 @@ annotations with events.tsv, and writes lock files into the data set.
 """
 
 import json
+from pathlib import Path
 from typing import Any
 
 import mne
@@ -14,13 +15,22 @@ import pandas as pd
 _TYPES = {"EEG": "eeg", "ECOG": "ecog", "SEEG": "seeg", "DBS": "dbs"}
 
 
-def apply_sidecars(recording: mne.io.BaseRaw | mne.BaseEpochs, bids_path: Any) -> str | None:
+def in_bids_folder(path: Path) -> bool:
+    """Whether it is named and placed as in sub-01/[ses-1/]eeg/sub-01_task-rest_eeg.edf."""
+    subject, folders = path.name.partition("_")[0], path.absolute().parts[-4:-1]
+    return subject.startswith("sub-") and subject in folders[:-1] and folders[-1] in ("eeg", "meg", "ieeg")
+
+
+def apply_sidecars(recording: mne.io.BaseRaw | mne.BaseEpochs, file: Path) -> str | None:
     """Add channel types, bad channels and events in place. Returns the stated reference, if there is one."""
+    import mne_bids  # other files do not pay for this import
+
+    bids_path = mne_bids.get_bids_path_from_fname(file.absolute(), check=False)
 
     def find(suffix: str, extension: str) -> Any:
         return bids_path.find_matching_sidecar(suffix, extension, on_error="ignore")
 
-    path = find(bids_path.datatype or bids_path.suffix, ".json")
+    path = find(bids_path.datatype, ".json")
     description = json.loads(path.read_bytes()) if path else {}
     if path := find("channels", ".tsv"):
         _apply_channels(recording, _read_tsv(path))

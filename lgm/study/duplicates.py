@@ -1,12 +1,12 @@
 """The same recording under two identifiers, also in another format, unit or reference, or cropped."""
 
-from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy import sparse
 from scipy.ndimage import maximum_filter1d
 
 from lgm.recordings.signals import Signals
@@ -43,22 +43,23 @@ def fingerprint(signals: Signals) -> np.ndarray:
 
 def find_duplicates(table: pd.DataFrame, fingerprints: Mapping[int, np.ndarray]) -> dict[int, str]:
     """The rows to exclude, with reasons. The first copy stays, unless the copies' labels disagree."""
-    names, labels = table["recording"], table[["group", "condition"]]
-    holders: defaultdict[int, list[int]] = defaultdict(list)
-    reasons = {}
-    for row, marks in fingerprints.items():
-        shared = Counter(other for mark in marks.tolist() for other in holders.get(mark, ()))
-        for other, count in shared.most_common():
-            if count >= max(_MIN_SHARED_MARKS, _MIN_SHARED * min(len(marks), len(fingerprints[other]))):
-                reasons[row] = f"A duplicate: the same recording as {names[other]}."
-                if not labels.loc[row].equals(labels.loc[other]):
-                    doubt = (
-                        " Their groups or conditions differ and only one can be right, so neither is used."
-                    )
-                    reasons[other] = f"A duplicate: the same recording as {names[row]}.{doubt}"
-                    reasons[row] += doubt
-                break
-        else:
-            for mark in marks.tolist():
-                holders[mark].append(row)
+    rows, names, labels = list(fingerprints), table["recording"], table[["group", "condition"]]
+    sizes = np.array([len(marks) for marks in fingerprints.values()])
+    codes, distinct = pd.factorize(np.concatenate(list(fingerprints.values())))
+    holds = sparse.csr_array(
+        (np.ones(len(codes), np.int32), codes, np.append(0, sizes.cumsum())), shape=(len(rows), len(distinct))
+    )
+    shared = sparse.tril(holds @ holds.T, -1)
+    same = shared.data >= np.maximum(
+        _MIN_SHARED_MARKS, _MIN_SHARED * np.minimum(sizes[shared.row], sizes[shared.col])
+    )
+
+    reasons: dict[int, str] = {}
+    for later, first in sorted(zip(shared.row[same], shared.col[same], strict=True)):
+        row, other = rows[later], rows[first]
+        reasons.setdefault(row, f"A duplicate: the same recording as {names[other]}.")
+        if not labels.loc[row].equals(labels.loc[other]):
+            doubt = "Their groups or conditions differ and only one can be right, so neither is used."
+            for one, twin in ((row, other), (other, row)):
+                reasons[one] = f"A duplicate: the same recording as {names[twin]}. {doubt}"
     return reasons

@@ -13,7 +13,6 @@ from lgm.errors import InputError
 from lgm.estimator import Estimator
 from lgm.network import Network
 from lgm.recordings import Cohort, Preprocess
-from lgm.recordings.cohort import KEYS
 from lgm.spectra import BandSummary, Multitaper, Spectrum
 from lgm.study.fitting import Fit, fit_cohort
 from lgm.study.plan import Plan, plan_like, plan_study
@@ -66,12 +65,13 @@ class Study:
         results = pd.DataFrame(
             {"band": band, **network_row(self.networks[band][row], self.summaries[band][row])}
             for row, band in index
-        ).astype({"n_edges": "Int64"})
+        ).astype({"n_edges": "Int64", "n_lagged": "Int64"})
         if self.held_out is not None:
             results["held_out_log_likelihood"] = [self.held_out[band][row] for row, band in index]
         people = self.recordings.loc[[row for row, _ in index]].reset_index(drop=True)
         table = people[["subject", "group", "condition", "recording"]].join(results)
-        return table.join(people.drop(columns=list(KEYS)), rsuffix="_covariate")
+        clashes = {name: f"{name}_covariate" for name in results}
+        return table.join(people[list(self.covariates)].rename(columns=clashes))
 
     def edges_table(self) -> pd.DataFrame:
         """A row per recording, band and pair of channels that is an edge or is lagged."""

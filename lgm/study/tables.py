@@ -16,7 +16,7 @@ def network_row(network: Network, summary: BandSummary) -> dict[str, Any]:
         "n_edges": network.n_edges,
         "sparsity": np.nan if network.sparsity is None else network.sparsity,
         "n_hidden": network.n_hidden,
-        "n_lagged": network.n_lagged,
+        "n_lagged": network.n_lagged if network.lags_tested else None,
         "converged": network.converged,
         "gap": network.diagnostics.get("gap", np.nan),
         "detectable_coherence": network.detectable_coherence,
