@@ -61,7 +61,7 @@ def standardize(spectra: Spectra, subspace: Subspace | None = None) -> Blocks:
     outer_scales = scales[:, :, None] * scales[:, None]
 
     # The copula leaks a little power into the removed directions: take it out again.
-    shrink = np.eye(len(removed)) - (removed * weights) @ removed.T
+    shrink = subspace.shrinkage
     floor = REMOVED_VARIANCE * np.mean(scales**2, axis=1)[:, None, None] * ((removed * weights) @ removed.T)
     matrices = shrink @ spectra.matrices @ shrink + floor
     weighted = removed * np.sqrt(weights)
@@ -82,6 +82,13 @@ def standardize(spectra: Spectra, subspace: Subspace | None = None) -> Blocks:
 
 def hermitian(matrices: np.ndarray) -> np.ndarray:
     return (matrices + matrices.conj().mT) / 2
+
+
+def partial_coherence(precision: np.ndarray) -> np.ndarray:
+    """(p, p): |K_ij| / √(K_ii K_jj) of K (F, p, p), as a root mean square over blocks, with a zero diagonal."""
+    diagonal = np.einsum("fii->fi", precision).real
+    squared = np.abs(precision) ** 2 / (diagonal[:, :, None] * diagonal[:, None])
+    return np.sqrt(squared.mean(axis=0)) * (1 - np.eye(precision.shape[-1]))
 
 
 def low_rank_from_loadings(sparse: np.ndarray, loadings: np.ndarray) -> np.ndarray:

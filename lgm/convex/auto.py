@@ -11,10 +11,11 @@ import numpy as np
 
 from lgm.convex.search import Search
 from lgm.convex.solve import Solution
-from lgm.convex.task import Task, certificate, solve_tasks, support
+from lgm.convex.task import Task, certificate, solve_tasks
 from lgm.network import Network
 
 
+A0, A1, RATIO = 0.05, 0.65, 0.8
 @dataclass(frozen=True)
 class AutoSelection:
     """Penalties, edges and the hidden count from each recording alone."""
@@ -28,15 +29,10 @@ class AutoSelection:
 def screening_penalties(task: Task) -> tuple[float, float]:
     """(α, β) that let through somewhat more than will be kept."""
     n_blocks, p, _ = task.blocks.matrices.shape
-    unit = math.hypot(0.05, 0.65 / math.sqrt(np.mean(task.blocks.n_samples)))
-    return unit * math.sqrt(n_blocks), 0.8 * unit * math.sqrt(p)
+    unit = math.hypot(A0, A1 / math.sqrt(np.mean(task.blocks.n_samples)))
+    return unit * math.sqrt(n_blocks), RATIO * unit * math.sqrt(p)
 
 
 def _finish(task: Task, solution: Solution, penalties: tuple[float, float]) -> Network:
-    search = Search(task, solution)
-    fit = search.choose_rank(search.first_fit(support(solution.sparse)))
-    fit = search.prune(search.extend(fit))
-    if (refit := search.choose_rank(fit)).rank != fit.rank:
-        fit = search.prune(refit)
-    found = certificate(task, solution, *penalties)
-    return task.from_refit(fit, search.count_hidden(fit), bool(solution.converged), found)
+    fit = Search(task, solution).best_model()
+    return task.from_refit(fit, bool(solution.converged), certificate(task, solution, *penalties))

@@ -24,6 +24,10 @@ class Entries:
         rows, columns = np.nonzero(np.triu(graph, 1))
         return cls(np.concatenate([nodes, rows]), np.concatenate([nodes, columns]), len(graph), is_complex)
 
+    @property
+    def size(self) -> int:
+        return 2 * len(self.rows) - self.p if self.is_complex else len(self.rows)
+
     def pack(self, X: np.ndarray) -> np.ndarray:
         """(..., n) from (..., p, p)."""
         values = X[..., self.rows, self.columns]
@@ -53,8 +57,12 @@ class Entries:
         return np.vstack([np.hstack([plus.real, mixed.T]), np.hstack([mixed, minus.real[p:, p:]])])
 
     def wald(self, x: np.ndarray, covariance: np.ndarray) -> np.ndarray:
-        """(E,) xᵀ covariance⁻¹ x over each edge's own one or two numbers."""
+        """(E,) xᵀ covariance⁻¹ x over each edge's own one or two numbers. Only the upper triangle is read."""
         real = np.arange(self.p, len(self.rows))
-        own = np.column_stack([real, real + len(real)]) if self.is_complex else real[:, None]
-        values = x[own][..., None]
-        return (values.mT @ np.linalg.solve(covariance[own[:, :, None], own[:, None]], values)).ravel()
+        statistics = x[real] ** 2 / covariance[real, real]
+        if self.is_complex:
+            imaginary = real + len(real)
+            slope = covariance[real, imaginary] / covariance[real, real]
+            variance = covariance[imaginary, imaginary] - slope * covariance[real, imaginary]
+            statistics += (x[imaginary] - slope * x[real]) ** 2 / variance
+        return statistics

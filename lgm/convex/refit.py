@@ -1,7 +1,7 @@
 """Maximum likelihood on a given graph and rank, which undoes the penalties' shrinkage.
 
 L is eliminated as in the convex problem, with β = 0 and only the r largest d kept. That is not convex and
-has no certificate: Fisher scoring climbs from the convex solution to the nearest maximum.
+has no certificate: Newton's method descends from the convex solution to the nearest minimum.
 
 A weak prior, κ [tr(K D) − log det K] with D diagonal, keeps K positive definite and finite where the data
 say nothing: along removed directions, and where a hidden variable coincides with one channel.
@@ -9,52 +9,61 @@ say nothing: along removed directions, and where a hidden variable coincides wit
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+import torch
+from scipy.linalg import lapack
 
 from lgm.convex.information import Entries
 from lgm.whittle import Blocks, hermitian
 
-PRIOR_WEIGHT = 0.01
-MAX_STEPS = 100
+PRIOR_WEIGHT = 0.02
+MAX_STEPS, MAX_HALVINGS, MAX_CONJUGATE_STEPS = 100, 30, 10
 # Stop when a further step would add less than this to a block's log-likelihood.
-TOLERANCE = 0.02
+TOLERANCE = 0.05
+# Blocks are fitted together as long as their information matrices fit in this.
+INFORMATION_BYTES = 2**27
+
+
+class State(NamedTuple):
+    """Some blocks at one K.
+
+    Attributes:
+        K, inverse: (F, p, p) K and K⁻¹.
+        loss: (F,) the negative log-likelihood of one complex sample, with the prior.
+        d: (F, p) the eigenvalues of S(K + C), falling: each direction's power against what K gives it.
+        W: (F, p, p) their eigenvectors, with WWᴴ = (K + C)⁻¹.
+        hidden: (F, p) which of these directions L absorbs.
+    """
+
+    K: np.ndarray
+    inverse: np.ndarray
+    loss: np.ndarray
+    d: np.ndarray
+    W: np.ndarray
+    hidden: np.ndarray
+
+    def take(self, which: np.ndarray) -> "State":
+        return State(*(values[which] for values in self))
+
+    def weighted(self, weights: np.ndarray) -> np.ndarray:
+        """W diag(weights) Wᴴ over the directions that L leaves. Only these say anything about K."""
+        return (self.W * np.where(self.hidden, 0, weights)[:, None]) @ self.W.conj().mT
 
 
 @dataclass(frozen=True, eq=False)
 class Refit:
-    """Attributes:
-    graph: (p, p) bool.
-    rank: of L, the reference included.
-    sparse: (F, p, p) K.
-    loss: (F,) the negative log-likelihood of a complex sample, with the prior.
-    d: (F, p) the eigenvalues of S (K + C), falling: each direction's power against K's own.
-    W: (F, p, p) their eigenvectors, with W Wᴴ = (K + C)⁻¹.
-    """
+    """The best fit with the edges of `graph` (p, p), and an L of `rank`, the reference included."""
 
     graph: np.ndarray
     rank: int
-    sparse: np.ndarray
-    loss: np.ndarray
-    d: np.ndarray
-    W: np.ndarray
-    converged: bool = False
+    state: State
+    converged: bool
 
-    def hidden_loadings(self, reference: np.ndarray) -> np.ndarray:
-        """(F, p, r) A, strongest first, where the covariance is (K + C)⁻¹ + AAᴴ up to the `reference`."""
-        W = self.W[..., : self.rank]
-        loadings = W * np.sqrt(np.maximum(self.d[:, None, : self.rank] - 1, 0))
-        if not reference.size:
-            return loadings
-        # In the basis W the reference is one direction among the strongest: keep what lies across it.
-        direction = np.linalg.solve(self.W, reference)[:, : self.rank]
-        direction /= np.linalg.norm(direction, axis=1, keepdims=True)
-        across = (np.eye(self.rank) - direction @ direction.conj().mT) @ np.linalg.solve(self.W, loadings)[
-            :, : self.rank
-        ]
-        axes, sizes, _ = np.linalg.svd(across)
-        return W @ (axes * sizes[:, None])[..., :-1]
+    @property
+    def n_edges(self) -> int:
+        return int(self.graph.sum()) // 2
 
 
 class Refitter:
@@ -64,96 +73,125 @@ class Refitter:
         """`start` (F, p, p) is a first K, whose diagonal sets the prior's scale."""
         self.blocks = blocks
         diagonal = np.einsum("fii->fi", start).real
-        diagonal = np.maximum(diagonal, 0.2 * np.median(diagonal, axis=1, keepdims=True))
+        diagonal = np.maximum(diagonal, 0.2 * np.median(np.abs(diagonal), axis=1, keepdims=True))
         self.centre = diagonal[:, :, None] * np.eye(start.shape[-1])
         self.prior = np.linalg.inv(self.centre)
 
     def fit(self, graph: np.ndarray, rank: int, start: np.ndarray) -> Refit:
         entries = Entries.of(graph, self.blocks.parts == 2)
-        K = self._feasible(start * (graph | np.eye(len(graph), dtype=bool)))
-        loss, d, W = self._evaluate(K, rank, slice(None))
-        active = np.arange(len(K))
-        for _ in range(MAX_STEPS):
-            gradient = entries.pack(self._gradient(K[active], d[active], W[active], rank, active))
-            factors = self._factors(entries, K[active], d[active], W[active], rank)
-            steps = np.array(
-                [cho_solve(c, -g, check_finite=False) for c, g in zip(factors, gradient, strict=True)]
-            )
-            unfinished = -np.sum(gradient * steps, axis=1) * self.blocks.weights[active] > TOLERANCE
-            active, moves = active[unfinished], entries.expand(steps[unfinished])
-            if not active.size:
-                break
-            waiting = active
-            for _ in range(30):
-                trial = self._evaluate(K[waiting] + moves, rank, waiting)
-                better = trial[0] < loss[waiting]
-                K[waiting[better]] += moves[better]
-                for values, new in zip((loss, d, W), trial, strict=True):
-                    values[waiting[better]] = new[better]
-                waiting, moves = waiting[~better], moves[~better] / 3
-                if not waiting.size:
-                    break
-        return Refit(graph, rank, K, loss, d, W, converged=not active.size)
+        K = hermitian(start * (graph | np.eye(len(graph), dtype=bool)))
+        while (indefinite := np.linalg.eigvalsh(K / np.abs(K).max())[:, 0] < 1e-6).any():
+            K[indefinite] = 0.8 * K[indefinite] + 0.2 * self.centre[indefinite]
+        state = self._evaluate(K, rank, np.arange(len(K)))
+        converged = [self._descend(entries, state, rank, group) for group in self._groups(entries)]
+        return Refit(graph, rank, state, all(converged))
 
     def wald(self, fit: Refit) -> np.ndarray:
         """(p, p): each edge's chi-square, summed over blocks, with L and the other edges left free."""
         entries = Entries.of(fit.graph, self.blocks.parts == 2)
-        factors = self._factors(entries, fit.sparse, fit.d, fit.W, fit.rank)
         statistics = np.zeros(fit.graph.shape)
-        for factor, x, weight in zip(factors, entries.pack(fit.sparse), self.blocks.weights, strict=True):
-            covariance = cho_solve(factor, np.eye(len(x)), check_finite=False)
-            statistics[np.triu(fit.graph, 1)] += 2 * weight * entries.wald(x, covariance)
+        values = entries.pack(fit.state.K)
+        for root, x, weight in zip(_roots(entries, fit.state), values, self.blocks.weights, strict=True):
+            statistics[np.triu(fit.graph, 1)] += 2 * weight * entries.wald(x, lapack.dpotri(root)[0])
         return statistics + statistics.T
 
     def score(self, fit: Refit) -> np.ndarray:
-        """(p, p): the chi-square that each absent edge would gain at least, the others staying as they are."""
-        gradient = self._gradient(fit.sparse, fit.d, fit.W, fit.rank, slice(None))
-        variances = np.einsum(
-            "fii->fi", _visible(fit.d, fit.W, fit.rank)
-        ).real + PRIOR_WEIGHT**0.5 * np.einsum("fii->fi", self.prior)
-        squared = np.abs(gradient) ** 2 / (variances[:, :, None] * variances[:, None])
-        return 2 * np.einsum("f,fij->ij", self.blocks.weights, squared)
+        """(p, p): the chi-square that each absent edge would gain, were the others to stay as they are."""
+        state = fit.state
+        gradient = self._gradient(state, np.arange(len(state.K)))
+        variances = np.einsum("kfii->kfi", _covariances(state)).real
+        information = np.einsum("kfi,kfj->fij", variances, variances)
+        return 2 * np.einsum("f,fij->ij", self.blocks.weights, np.abs(gradient) ** 2 / information)
 
-    def _feasible(self, K: np.ndarray) -> np.ndarray:
-        """K, moved toward the prior's centre until it is positive definite."""
-        K = hermitian(K)
-        while (indefinite := np.linalg.eigvalsh(K)[:, 0] <= 1e-9).any():
-            K[indefinite] = 0.8 * K[indefinite] + 0.2 * self.centre[indefinite]
-        return K
+    def _groups(self, entries: Entries) -> list[np.ndarray]:
+        n_blocks = len(self.centre)
+        n_groups = -(-n_blocks * 8 * entries.size**2 // INFORMATION_BYTES)
+        return np.array_split(np.arange(n_blocks), min(n_groups, n_blocks))
 
-    def _evaluate(self, K: np.ndarray, rank: int, which: np.ndarray | slice) -> tuple[np.ndarray, ...]:
-        spectrum = np.linalg.eigvalsh(K)
-        definite = spectrum[:, 0] > 1e-9
+    def _descend(self, entries: Entries, state: State, rank: int, active: np.ndarray) -> bool:
+        """Take the `active` blocks of `state` to their minima, in place, and say if all arrived."""
+        for _ in range(MAX_STEPS):
+            current = state.take(active)
+            gradient = entries.pack(self._gradient(current, active))
+            steps = _newton_steps(entries, current, gradient)
+            gains = -np.sum(gradient * steps, axis=1) * self.blocks.weights[active]
+            waiting, moves = active, entries.expand(steps)
+            for _ in range(MAX_HALVINGS):
+                trial = self._evaluate(state.K[waiting] + moves, rank, waiting)
+                better = trial.loss < state.loss[waiting] + 1e-9
+                for values, new in zip(state, trial, strict=True):
+                    values[waiting[better]] = new[better]
+                waiting, moves = waiting[~better], moves[~better] / 2
+                if not waiting.size:
+                    break
+            active = active[gains > TOLERANCE]
+            if not active.size:
+                return True
+        return False
+
+    def _evaluate(self, K: np.ndarray, rank: int, which: np.ndarray) -> State:
+        own_root, failed = torch.linalg.cholesky_ex(torch.from_numpy(K))
+        definite = failed.numpy() == 0
+        own_root[failed > 0] = torch.eye(K.shape[-1], dtype=own_root.dtype)
         K = np.where(definite[:, None, None], K, self.centre[which])
-        R = np.linalg.cholesky(K + self.blocks.offset[which])
-        d, V = np.linalg.eigh(R.conj().mT @ self.blocks.matrices[which] @ R)
-        d, V = d[:, ::-1], V[..., ::-1]
+        R = torch.linalg.cholesky(torch.from_numpy(K + self.blocks.offset[which]))
+        rising, V = torch.linalg.eigh(R.mH @ torch.from_numpy(self.blocks.matrices[which]) @ R)
+        d, W = rising.flip(-1).numpy(), torch.linalg.solve_triangular(R.mH, V.flip(-1), upper=True).numpy()
+        hidden = (np.arange(d.shape[1]) < rank) & (d > 1)
         # A direction that L absorbs costs 1 + log d in place of d.
-        absorbed = np.where(np.arange(d.shape[1]) < rank, np.maximum(d, 1), 1)
-        loss = np.sum(d / absorbed + np.log(absorbed) - 2 * np.log(np.einsum("fii->fi", R).real), axis=1)
-        prior = np.einsum("fii,fii->f", K, self.prior[which]).real - np.log(np.abs(spectrum) + 1e-300).sum(
-            axis=1
-        )
-        return np.where(definite, loss + PRIOR_WEIGHT * prior, np.inf), d, np.linalg.solve(R.conj().mT, V)
+        loss = np.where(hidden, 1 + np.log(np.maximum(d, 1)), d).sum(axis=1) - _log_det(R)
+        loss += PRIOR_WEIGHT * (np.einsum("fii,fii->f", K, self.prior[which]).real - _log_det(own_root))
+        inverse = torch.cholesky_inverse(own_root).resolve_conj().numpy()
+        return State(K, inverse, np.where(definite, loss, np.inf), d, W, hidden)
 
-    def _gradient(
-        self, K: np.ndarray, d: np.ndarray, W: np.ndarray, rank: int, which: np.ndarray | slice
-    ) -> np.ndarray:
-        misfit = np.where(_is_hidden(d, rank), 0, d - 1)
-        return (W * misfit[:, None]) @ W.conj().mT + PRIOR_WEIGHT * (self.prior[which] - np.linalg.inv(K))
-
-    def _factors(
-        self, entries: Entries, K: np.ndarray, d: np.ndarray, W: np.ndarray, rank: int
-    ) -> Iterator[tuple]:
-        """The Cholesky factor of each block's information, one at a time because they can be large."""
-        for covariances in np.stack([_visible(d, W, rank), PRIOR_WEIGHT**0.5 * np.linalg.inv(K)], axis=1):
-            yield cho_factor(entries.information(covariances).T, overwrite_a=True, check_finite=False)
+    def _gradient(self, state: State, which: np.ndarray) -> np.ndarray:
+        return state.weighted(state.d - 1) + PRIOR_WEIGHT * (self.prior[which] - state.inverse)
 
 
-def _is_hidden(d: np.ndarray, rank: int) -> np.ndarray:
-    return (np.arange(d.shape[1]) < rank) & (d > 1)
+def _log_det(root: torch.Tensor) -> np.ndarray:
+    return 2 * np.log(np.einsum("fii->fi", root.numpy()).real).sum(axis=1)
 
 
-def _visible(d: np.ndarray, W: np.ndarray, rank: int) -> np.ndarray:
-    """The covariance along the directions that L does not absorb. Only these inform about K."""
-    return (W * ~_is_hidden(d, rank)[:, None]) @ W.conj().mT
+def _covariances(state: State) -> np.ndarray:
+    """(2, F, p, p) the G of the likelihood and of the prior: each one's information maps X to G X G."""
+    return np.stack([state.weighted(np.ones(1)), PRIOR_WEIGHT**0.5 * state.inverse])
+
+
+def _roots(entries: Entries, state: State) -> Iterator[np.ndarray]:
+    """The upper Cholesky factor of each block's Fisher information."""
+    for covariances in _covariances(state).swapaxes(0, 1):
+        yield lapack.dpotrf(entries.information(covariances).T, overwrite_a=True)[0]
+
+
+def _newton_steps(entries: Entries, state: State, gradient: np.ndarray) -> np.ndarray:
+    """(F, n) by conjugate gradients, preconditioned with the Fisher information, which real EEG's
+    Hessian resembles but does not equal. A block stops where the Hessian is not convex."""
+    roots, W, Wh = list(_roots(entries, state)), state.W, state.W.conj().mT
+    larger, smaller = (pick(state.d[:, :, None], state.d[:, None]) for pick in (np.maximum, np.minimum))
+    n_hidden = state.hidden[:, :, None].astype(int) + state.hidden[:, None]
+    gamma = np.choose(n_hidden, [1, larger * (1 - smaller) / np.maximum(larger - smaller, 1e-9), 0])
+
+    def hessian(x: np.ndarray) -> np.ndarray:
+        X = entries.expand(x)
+        return entries.pack(W @ (gamma * (Wh @ X @ W)) @ Wh + PRIOR_WEIGHT * state.inverse @ X @ state.inverse)
+
+    def precondition(residuals: np.ndarray) -> np.ndarray:
+        return np.array([lapack.dpotrs(root, r)[0] for root, r in zip(roots, residuals, strict=True)])
+
+    step, residual = np.zeros_like(gradient), -gradient
+    direction = precondition(residual)
+    size = first_size = np.sum(residual * direction, axis=1, keepdims=True) + 1e-300
+    going = np.ones_like(size, dtype=bool)
+    for _ in range(MAX_CONJUGATE_STEPS):
+        bend = hessian(direction)
+        rise = np.sum(direction * bend, axis=1, keepdims=True)
+        length = going * size / np.maximum(rise, size / 4)
+        going &= rise > size / 4
+        step, residual = step + length * direction, residual - length * bend
+        preconditioned = precondition(residual)
+        size, last_size = np.sum(residual * preconditioned, axis=1, keepdims=True) + 1e-300, size
+        going &= size > 0.01 * first_size
+        if not going.any():
+            break
+        direction = preconditioned + going * size / last_size * direction
+    return step

@@ -60,9 +60,8 @@ class StabilitySelection:
 
         alpha, beta = centre * GRID_STEP**step
         solution = task.solve(alpha, beta)
-        search = Search(task, solution)
-        fit = search.choose_rank(search.first_fit(frequencies[step] >= self.threshold))
+        fit = Search(task, solution).best_rank(frequencies[step] >= self.threshold)
         found = certificate(task, solution, alpha, beta)
         found.update(grid_size=len(frequencies), at_grid_edge=abs(step) == FARTHEST)
-        network = task.from_refit(fit, search.count_hidden(fit), bool(solution.converged), found)
+        network = task.from_refit(fit, bool(solution.converged), found)
         return replace(network, edge_frequency=frequencies[step])

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from lgm.convex.counting import find_hidden
 from lgm.convex.refit import Refit, Refitter
 from lgm.convex.solve import Solution, solve
 from lgm.network import Network
@@ -42,10 +43,14 @@ class Task:
             blocks.matrices, alpha, beta, self.tol, offset=blocks.offset, device=self.device, **options
         )
 
-    def from_refit(self, fit: Refit, n_hidden: int, converged: bool, diagnostics: dict[str, Any]) -> Network:
-        loadings = fit.hidden_loadings(self.blocks.reference)[..., :n_hidden]
+    def from_refit(self, fit: Refit, converged: bool, diagnostics: dict[str, Any]) -> Network:
+        """A refit. What its L holds beyond the hidden variables joins the offset, so the likelihood keeps it."""
+        K, offset = fit.state.K, self.blocks.offset
+        loadings, n_hidden = find_hidden(self.spectra, self.blocks, fit, self.trust)
+        counted, whole = (low_rank_from_loadings(K + offset, A) for A in (loadings[..., :n_hidden], loadings))
+        found = diagnostics | {"fitted_rank": fit.rank, "fits_hidden": self.fits_hidden}
         return self._network(
-            self.blocks, fit.sparse, loadings, n_hidden, converged and fit.converged, diagnostics
+            K, loadings[..., :n_hidden], offset + counted - whole, n_hidden, converged and fit.converged, found
         )
 
     def from_convex(self, solution: Solution, diagnostics: dict[str, Any]) -> Network:
@@ -56,19 +61,14 @@ class Task:
         if np.linalg.eigvalsh(K).min() <= 0:
             # Along a removed direction nothing keeps K definite. The refit's prior does.
             fit = Refitter(self.blocks, K).fit(support(K), n_hidden + self.blocks.n_references, K)
-            return self.from_refit(fit, n_hidden, converged, diagnostics | {"refitted": True})
+            return self.from_refit(fit, converged, diagnostics)
         loadings = loadings_from_low_rank(K + blocks.offset, solution.low_rank, ranks.max(), blocks.reference)
         loadings = loadings * (np.arange(ranks.max()) < ranks[:, None, None])
-        return self._network(blocks, K, loadings, n_hidden, converged, diagnostics)
+        found = diagnostics | {"fits_hidden": self.fits_hidden or bool(ranks.any())}
+        return self._network(K, loadings, blocks.offset, n_hidden, converged, found)
 
     def _network(
-        self,
-        blocks: Blocks,
-        K: np.ndarray,
-        loadings: np.ndarray,
-        n_hidden: int,
-        converged: bool,
-        found: dict[str, Any],
+        self, K: np.ndarray, loadings: np.ndarray, offset: np.ndarray, n_hidden: int, converged: bool, found: dict[str, Any]
     ) -> Network:
         return Network.from_fit(
             self.spectra,
@@ -76,9 +76,9 @@ class Task:
             low_rank_from_loadings(K, loadings),
             n_hidden=n_hidden,
             trust=self.trust,
-            blocks=blocks,
+            offset=offset,
             converged=converged,
-            diagnostics=found | {"fits_hidden": self.fits_hidden},
+            diagnostics=found,
         )
 
 

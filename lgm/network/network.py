@@ -67,15 +67,15 @@ class Network:
         n_hidden: int = 0,
         has_edges: bool = True,
         trust: Trust | None = None,
-        blocks: whittle.Blocks | None = None,
+        offset: np.ndarray | None = None,
         **extras: Any,
     ) -> "Network":
-        """The network of K and L (F, p, p), fitted to `blocks`, which default to `standardize(spectra)`.
+        """The network of K and L (F, p, p), fitted to `standardize(spectra)`.
 
-        K is exactly zero off the graph, and K − L is positive definite. `extras` are `converged`,
-        `diagnostics` and the optional fields.
+        K is exactly zero off the graph, and K − L is positive definite. `offset` replaces that of the
+        standardised blocks. `extras` are `converged`, `diagnostics` and the optional fields.
         """
-        blocks, trust = blocks or whittle.standardize(spectra), trust or Trust()
+        blocks, trust = whittle.standardize(spectra), trust or Trust()
         sparse = np.asarray(sparse)
         low_rank = np.zeros_like(sparse) if low_rank is None else np.asarray(low_rank)
         if not sparse.shape == low_rank.shape == blocks.matrices.shape:
@@ -96,7 +96,7 @@ class Network:
             seconds=spectra.seconds,
             n_samples=spectra.n_samples,
             scales=blocks.scales,
-            offset=blocks.offset,
+            offset=blocks.offset if offset is None else offset,
             basis=spectra.subspace.basis,
             lagged=lagged.marked,
             lagged_strength=lagged.strength,
@@ -131,12 +131,12 @@ class Network:
     @property
     def partial_coherence(self) -> np.ndarray:
         """(p, p): |K_ij| / √(K_ii K_jj), as a root mean square over blocks, with a zero diagonal."""
-        return _coherence(self.sparse)
+        return whittle.partial_coherence(self.sparse)
 
     @property
     def marginal_coherence(self) -> np.ndarray:
         """(p, p): the same for K − L, where the hidden variables are not accounted for."""
-        return _coherence(self.sparse - self.low_rank)
+        return whittle.partial_coherence(self.sparse - self.low_rank)
 
     @property
     def marginal_adjacency(self) -> np.ndarray:
@@ -245,9 +245,3 @@ class Network:
     def _hidden(self) -> HiddenVariables:
         noise = limits.noise_strength(self.basis.shape[1], self.n_samples)
         return describe_hidden(self.sparse, self.low_rank, self.n_hidden, noise)
-
-
-def _coherence(precision: np.ndarray) -> np.ndarray:
-    diagonal = np.einsum("fii->fi", precision).real
-    squared = np.abs(precision) ** 2 / (diagonal[:, :, None] * diagonal[:, None])
-    return np.sqrt(squared.mean(axis=0)) * (1 - np.eye(precision.shape[-1]))

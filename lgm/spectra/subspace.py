@@ -38,6 +38,11 @@ class Subspace:
         return null_space(lost.T) if lost.size else np.eye(len(lost))
 
     @property
+    def shrinkage(self) -> np.ndarray:
+        """(p, p): scales each removed direction by one less its weight."""
+        return np.eye(len(self.removed)) - (self.removed * self.weights) @ self.removed.T
+
+    @property
     def n_removed(self) -> int:
         """Directions that are more gone than not, the reference aside."""
         return int((self.weights > 0.5).sum())
