@@ -1,0 +1,149 @@
+"""The two Bayesian estimators. They differ only in whether K may have edges."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+
+from lgm.bayes.nuts import run_nuts
+from lgm.bayes.posterior import Latents, guide_draws, summarize
+from lgm.bayes.problem import Problem
+from lgm.bayes.svi import run_svi
+from lgm.devices import find_device
+from lgm.errors import ConvergenceWarning, InputError
+from lgm.estimator import Estimator
+from lgm.network import Network
+from lgm.spectra import Spectra
+from lgm.trust import Trust
+from lgm.whittle import Blocks, standardize
+
+MAX_BATCH = 16
+START_RIDGE = 0.05
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Bayesian:
+    inference: str = "svi"
+    max_steps: int = 2000
+    draws: int = 500
+    warmup: int = 300
+    chains: int = 2
+    max_hidden: int | None = None
+    start: Estimator | None = None
+    seed: int = 0
+    trust: Trust = field(default_factory=Trust)
+    device: str = "cpu"
+    has_edges: ClassVar[bool]
+
+    def __post_init__(self) -> None:
+        if self.inference not in ("svi", "nuts"):
+            raise InputError(f"inference must be svi or nuts, not {self.inference!r}.")
+        for name, least in {
+            "max_steps": 1,
+            "draws": 10,
+            "warmup": 0,
+            "chains": 1,
+            "max_hidden": 0,
+            "seed": 0,
+        }.items():
+            value = getattr(self, name)
+            if not (isinstance(value, Integral) and int(value) >= least) and (name, value) != (
+                "max_hidden",
+                None,
+            ):
+                raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+    def fit(self, spectra: Sequence[Spectra]) -> list[Network]:
+        """One network for each of `spectra`, with its posterior fields."""
+        blocks = [standardize(one) for one in spectra]
+        starts = (
+            [net.sparse for net in self.start.fit(spectra)] if self.start else list(map(_no_edges, blocks))
+        )
+        networks: dict[int, Network] = {}
+        for batch in _batches(blocks):
+            chosen = ([values[i] for i in batch] for values in (spectra, blocks, starts))
+            networks.update(zip(batch, self._fit_batch(*chosen), strict=True))
+        if n_failed := sum(not network.converged for network in networks.values()):
+            remedy = "max_steps" if self.inference == "svi" else "warmup and draws"
+            message = f"{n_failed} of {len(networks)} Bayesian fits did not converge. Raise {remedy}."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return [networks[i] for i in range(len(networks))]
+
+    def _fit_batch(
+        self, spectra: list[Spectra], blocks: list[Blocks], starts: list[np.ndarray]
+    ) -> Iterator[Network]:
+        device = find_device(self.device)
+        problem = Problem.stack(
+            blocks, has_edges=self.has_edges, max_hidden=self.max_hidden, trust=self.trust, device=device
+        )
+        start = torch.as_tensor(np.array(starts)).to(problem.matrices)
+        for row, (guide, progress) in enumerate(
+            run_svi(problem, start, max_steps=self.max_steps, seed=self.seed)
+        ):
+            alone, converged = problem.take([row]), progress.converged
+            diagnostics: dict[str, Any] = {
+                "elbo": progress.elbo,
+                "elbo_steps": progress.steps,
+                "n_steps": progress.steps[-1],
+                "max_hidden": int(alone.max_hidden),
+            }
+            draws: Iterable[Latents] = guide_draws(guide, self.draws, self.seed)
+            if self.inference == "nuts":
+                run = run_nuts(
+                    alone, guide, chains=self.chains, warmup=self.warmup, draws=self.draws, seed=self.seed
+                )
+                draws, converged = run.draws, run.converged
+                diagnostics |= {"r_hat": run.r_hat, "ess": run.ess, "divergences": run.divergences}
+            yield summarize(
+                spectra[row], alone, draws, self.trust, converged=converged, diagnostics=diagnostics
+            )
+
+
+class BayesianLatentGraph(_Bayesian):
+    """A sparse graph under a shrinkage prior, beside hidden factors whose number is inferred.
+
+    Its networks have `edge_probability`, a 90% `coherence_interval` and a `hidden_distribution`.
+
+    Args:
+        inference: "svi", or "nuts" to sample from where SVI ended.
+        max_steps: of SVI, which stops earlier once its ELBO has levelled off.
+        draws: from the posterior; for NUTS, in each chain.
+        warmup, chains: of NUTS.
+        max_hidden: the most factors. It is never more than the channels can identify.
+        start: an estimator whose K is the first guess. By default that has no edges.
+        seed: of the estimator's own random numbers.
+        trust: the cap on the sample size and the floor on an edge, as for every estimator.
+        device: where PyTorch computes.
+    """
+
+    has_edges = True
+
+
+class BayesianFactors(_Bayesian):
+    """Factor analysis with an inferred number of factors: the rival in which hidden variables explain all.
+
+    Its networks have a `hidden_distribution` and no graph. The arguments are those of `BayesianLatentGraph`.
+    """
+
+    has_edges = False
+
+
+def _no_edges(blocks: Blocks) -> np.ndarray:
+    """A diagonal K (F, p, p) that leaves each channel the variance that the others do not predict."""
+    identity = np.eye(blocks.matrices.shape[-1])
+    return np.linalg.inv(blocks.matrices + START_RIDGE * identity) * identity
+
+
+def _batches(blocks: Sequence[Blocks]) -> Iterator[list[int]]:
+    """The indices of recordings that can be stacked."""
+    alike = defaultdict(list)
+    for i, one in enumerate(blocks):
+        alike[one.matrices.shape, one.parts, one.n_references].append(i)
+    for indices in alike.values():
+        for first in range(0, len(indices), MAX_BATCH):
+            yield indices[first : first + MAX_BATCH]
