@@ -11,9 +11,10 @@ import numpy as np
 import torch
 
 from lgm.bayes.nuts import run_nuts
-from lgm.bayes.posterior import Latents, guide_draws, summarize
+from lgm.bayes.posterior import Chunk, summarize, variational_chunks
 from lgm.bayes.problem import Problem
 from lgm.bayes.svi import run_svi
+from lgm.convex import LatentGraphicalLasso
 from lgm.devices import find_device
 from lgm.errors import ConvergenceWarning, InputError
 from lgm.estimator import Estimator
@@ -41,6 +42,7 @@ class _Bayesian:
     has_edges: ClassVar[bool]
 
     def __post_init__(self) -> None:
+        find_device(self.device)
         if self.inference not in ("svi", "nuts"):
             raise InputError(f"inference must be svi or nuts, not {self.inference!r}.")
         for name, least in {
@@ -61,9 +63,7 @@ class _Bayesian:
     def fit(self, spectra: Sequence[Spectra]) -> list[Network]:
         """One network for each of `spectra`, with its posterior fields."""
         blocks = [standardize(one) for one in spectra]
-        starts = (
-            [net.sparse for net in self.start.fit(spectra)] if self.start else list(map(_no_edges, blocks))
-        )
+        starts = self._starts(spectra, blocks)
         networks: dict[int, Network] = {}
         for batch in _batches(blocks):
             chosen = ([values[i] for i in batch] for values in (spectra, blocks, starts))
@@ -74,12 +74,18 @@ class _Bayesian:
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return [networks[i] for i in range(len(networks))]
 
+    def _starts(self, spectra: Sequence[Spectra], blocks: list[Blocks]) -> list[np.ndarray]:
+        if self.start is None and not self.has_edges:
+            return [_no_edges(one) for one in blocks]
+        start = self.start or LatentGraphicalLasso(trust=self.trust, device=self.device)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return [network.sparse for network in start.fit(spectra)]
+
     def _fit_batch(
         self, spectra: list[Spectra], blocks: list[Blocks], starts: list[np.ndarray]
     ) -> Iterator[Network]:
-        device = find_device(self.device)
         problem = Problem.stack(
-            blocks, has_edges=self.has_edges, max_hidden=self.max_hidden, trust=self.trust, device=device
+            blocks, has_edges=self.has_edges, max_hidden=self.max_hidden, trust=self.trust, device=self.device
         )
         start = torch.as_tensor(np.array(starts)).to(problem.matrices)
         for row, (guide, progress) in enumerate(
@@ -92,15 +98,15 @@ class _Bayesian:
                 "n_steps": progress.steps[-1],
                 "max_hidden": int(alone.max_hidden),
             }
-            draws: Iterable[Latents] = guide_draws(guide, self.draws, self.seed)
+            chunks: Iterable[Chunk] = variational_chunks(alone, guide, self.draws, self.seed)
             if self.inference == "nuts":
                 run = run_nuts(
                     alone, guide, chains=self.chains, warmup=self.warmup, draws=self.draws, seed=self.seed
                 )
-                draws, converged = run.draws, run.converged
+                chunks, converged = run.chunks, run.converged
                 diagnostics |= {"r_hat": run.r_hat, "ess": run.ess, "divergences": run.divergences}
             yield summarize(
-                spectra[row], alone, draws, self.trust, converged=converged, diagnostics=diagnostics
+                spectra[row], alone, chunks, self.trust, converged=converged, diagnostics=diagnostics
             )
 
 
@@ -115,7 +121,7 @@ class BayesianLatentGraph(_Bayesian):
         draws: from the posterior; for NUTS, in each chain.
         warmup, chains: of NUTS.
         max_hidden: the most factors. It is never more than the channels can identify.
-        start: an estimator whose K is the first guess. By default that has no edges.
+        start: an estimator whose K is the first guess; by default the convex one.
         seed: of the estimator's own random numbers.
         trust: the cap on the sample size and the floor on an edge, as for every estimator.
         device: where PyTorch computes.
@@ -127,7 +133,8 @@ class BayesianLatentGraph(_Bayesian):
 class BayesianFactors(_Bayesian):
     """Factor analysis with an inferred number of factors: the rival in which hidden variables explain all.
 
-    Its networks have a `hidden_distribution` and no graph. The arguments are those of `BayesianLatentGraph`.
+    Its networks have a `hidden_distribution` and no graph. The arguments are those of
+    `BayesianLatentGraph`, but the default start is diagonal.
     """
 
     has_edges = False

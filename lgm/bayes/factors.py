@@ -73,6 +73,6 @@ def spike_evidence(strength: Tensor, weight: Tensor, freedom: Tensor) -> Tensor:
     """
     d = strength.clamp(min=1)
     sharpness = weight * (d - 1) ** 2 / (d * freedom)
-    # Inside the noise there is no peak to expand about. The cost levels off, so the evidence keeps rising in d.
+    # Inside the noise there is no peak to expand about. The cost levels off, so evidence still rises with d.
     direction = freedom * (1 + (sharpness**2 + 4).log() / 2)
     return weight * (d - 1 - d.log()) - direction - weight.log1p() / 2

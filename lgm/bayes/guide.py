@@ -10,6 +10,7 @@ from dataclasses import dataclass, fields
 import pyro
 import pyro.distributions as dist
 import torch
+from pyro import poutine
 from torch import Tensor
 from torch.special import ndtr, ndtri
 
@@ -60,6 +61,10 @@ class Guide:
 
         usual = model.usual_level(self.diagonal_target.shape[-1])
         return (usual / model.LEVEL_SPREAD**2 + mean_gate.sum(-1)) / level_precision
+
+    def draw(self, generator: torch.Generator, n_pairs: int) -> model.Latents:
+        trace = poutine.trace(self).get_trace(generator, n_pairs)
+        return {name: site["value"] for name, site in trace.iter_stochastic_nodes()}
 
     def unit_coupling(self, gate: Tensor) -> tuple[Tensor, Tensor]:
         """The mean and precision (..., B, F, E, parts) of the unit couplings, given the gates (..., B, E)."""

@@ -22,12 +22,14 @@ from torch import Tensor
 from lgm.bayes.factors import Factors, integrate_factors
 from lgm.bayes.problem import Problem
 
+Latents = dict[str, Tensor]
+
 USUAL_DEGREE = 2.0
 LEVEL_SPREAD = 0.7
 MAX_SCALE = 0.6
 GATE_SHARPNESS = 6.0
 LOG_DIAGONAL_MEAN, LOG_DIAGONAL_SPREAD = 1.5, 2.0
-# A direction in which K is nearly singular is a hidden variable that goes uncounted. Leave those to the factors.
+# A direction in which K is nearly singular is a hidden variable in disguise. Leave those to the factors.
 MIN_EIGENVALUE = 0.1
 
 
@@ -99,7 +101,7 @@ def coupling_scale(gate: Tensor, parts: int) -> Tensor:
 
 
 def usual_level(p: int) -> float:
-    """The level at which a channel has `USUAL_DEGREE` gates more than half open, and at most a quarter are."""
+    """The level at which a channel has `USUAL_DEGREE` gates half open or more, but at most one in four."""
     return NormalDist().inv_cdf(min(USUAL_DEGREE / max(p - 1, 1), 0.25))
 
 

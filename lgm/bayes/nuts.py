@@ -1,5 +1,6 @@
 """The No-U-Turn sampler on the same model, as a check on the variational fit."""
 
+import math
 from dataclasses import dataclass
 from itertools import cycle, islice
 
@@ -11,7 +12,8 @@ from torch import Tensor
 
 from lgm.bayes import model
 from lgm.bayes.guide import Guide
-from lgm.bayes.posterior import CHUNK, Latents, guide_draws
+from lgm.bayes.model import Latents
+from lgm.bayes.posterior import CHUNK, Chunk, chunk_of
 from lgm.bayes.problem import Problem
 
 MAX_R_HAT = 1.05
@@ -25,7 +27,7 @@ OPENING_GATE, OPENING_WIDTH = -0.2, 0.3
 class Chains:
     """The draws, and the worst split R-hat and effective sample size of any latent."""
 
-    draws: list[Latents]
+    chunks: list[Chunk]
     r_hat: float
     ess: float
     divergences: int
@@ -44,8 +46,9 @@ class Coordinates:
 
     def __init__(self, guide: Guide, seed: int) -> None:
         self.guide = guide
-        chunks = list(guide_draws(guide, 4 * CHUNK, seed))
-        values = {name: torch.cat([chunk[name] for chunk in chunks]) for name in chunks[0]}
+        values = {
+            name: x.detach() for name, x in guide.draw(torch.Generator().manual_seed(seed), 100).items()
+        }
         mean, precision = guide.unit_coupling(values["gate"])
         values["unit_coupling"] = (values["unit_coupling"] - mean) * precision.sqrt()
         values["gate"] = ((values["gate"] - OPENING_GATE) / OPENING_WIDTH).asinh()
@@ -99,8 +102,10 @@ def run_nuts(problem: Problem, guide: Guide, *, chains: int, warmup: int, draws:
             samples.append(mcmc.get_samples()["vector"])
             divergences += len(mcmc.diagnostics()["divergences"]["chain 0"])
     by_chain = torch.stack(samples)
+    parts = by_chain.flatten(0, 1).tensor_split(math.ceil(chains * draws / CHUNK))
+    states = (poutine.condition(model.model, coordinates.latents(part)[0])(problem) for part in parts)
     return Chains(
-        draws=[coordinates.latents(chunk)[0] for chunk in by_chain.flatten(0, 1).split(CHUNK)],
+        chunks=[chunk_of(state, state.coupling) for state in states],
         r_hat=float(split_gelman_rubin(by_chain).max()),
         ess=float(effective_sample_size(by_chain).min()),
         divergences=divergences,

@@ -1,7 +1,7 @@
 """From posterior draws to a `Network`."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -16,42 +16,56 @@ from lgm.network import Network
 from lgm.spectra import Spectra
 from lgm.trust import Trust
 
-Latents = dict[str, Tensor]
-
 CHUNK = 50
 INTERVAL = (0.05, 0.95)
 # A shut gate leaves no exact zero, so this much counts as nothing even without a floor on edges.
 SHUT_COHERENCE = 0.02
 
 
-def guide_draws(guide: Guide, n_draws: int, seed: int) -> Iterator[Latents]:
-    """At least `n_draws` values of the latents, in chunks (CHUNK, B, ...)."""
+class Chunk(NamedTuple):
+    """What is kept of n draws for one recording."""
+
+    coherence: Tensor  # (n, 1, E)
+    count_probability: Tensor  # (n, 1, R + 1)
+    mean_coupling: Tensor  # (1, F, E, parts)
+    mean_log_diagonal: Tensor  # (1, F, p)
+
+
+def chunk_of(draw: model.Draw, coupling: Tensor) -> Chunk:
+    coherence = (draw.shrink * coupling).square().sum(-1).mean(-2).sqrt().clamp(max=1)
+    kept = (coherence, draw.factors.count_probability, draw.coupling.mean(0), draw.log_diagonal.mean(0))
+    return Chunk(*(values.detach() for values in kept))
+
+
+def variational_chunks(problem: Problem, guide: Guide, n_draws: int, seed: int) -> Iterator[Chunk]:
+    """At least `n_draws` draws from the guide, with each pair's spread corrected.
+
+    A mean-field guide gives a pair the spread it would have if all else were known, which is too little.
+    So each pair also moves as far as the other latents of its draw move its conditional mean.
+    """
     generator = torch.Generator().manual_seed(seed)
     for _ in range(0, n_draws, CHUNK):
-        trace = poutine.trace(guide).get_trace(generator, CHUNK // 2)
-        yield {name: site["value"].detach() for name, site in trace.iter_stochastic_nodes()}
+        with torch.enable_grad():
+            latents = guide.draw(generator, CHUNK // 2)
+            draw = poutine.condition(model.model, latents)(problem)
+            (slope,) = torch.autograd.grad(draw.factors.log_likelihood.sum(), draw.coupling)
+        pull = draw.coupling + slope / guide.coupling_precision - guide.coupling_target
+        openness = 1 - 1 / guide.unit_coupling(latents["gate"])[1]
+        yield chunk_of(draw, draw.coupling + openness * pull)
 
 
-@torch.no_grad()
 def summarize(
-    spectra: Spectra, problem: Problem, chunks: Iterable[Latents], trust: Trust, **extras: Any
+    spectra: Spectra, problem: Problem, chunks: Iterable[Chunk], trust: Trust, **extras: Any
 ) -> Network:
     """The network of one recording. Its graph holds the pairs that are more likely edges than not."""
-    i, j = problem.pairs
-    coherences, counts, coupling, log_diagonal = [], [], 0, 0
-    for latents in chunks:
-        draw = poutine.condition(model.model, latents)(problem)
-        coherences.append(draw.coherency[:, 0][..., i, j].abs().square().mean(1).sqrt())
-        counts.append(draw.factors.count_probability[:, 0])
-        coupling = coupling + draw.coupling.sum(0)
-        log_diagonal = log_diagonal + draw.log_diagonal.sum(0)
-    coherence = torch.cat(coherences)
+    coherences, counts, couplings, log_diagonals = zip(*chunks, strict=True)
+    coherence = torch.cat(coherences)[:, 0]
     probability = (coherence > max(trust.min_coherence, SHUT_COHERENCE)).double().mean(0)
-    distribution = torch.cat(counts).mean(0)[: int(problem.max_hidden) + 1]
+    distribution = torch.cat(counts).mean(0)[0, : int(problem.max_hidden) + 1]
     n_hidden = int(distribution.argmax())
 
-    on_graph = (probability > 0.5)[:, None]
-    mean = model.build(problem, on_graph * coupling / len(coherence), log_diagonal / len(coherence))
+    coupling = (probability > 0.5)[:, None] * torch.stack(couplings).mean(0)
+    mean = model.build(problem, coupling, torch.stack(log_diagonals).mean(0))
     sparse, loadings = mean.sparse[0].cpu().numpy(), mean.factors.loadings(n_hidden)[0].cpu().numpy()
     if problem.has_edges:
         interval = np.quantile(coherence.cpu().numpy(), INTERVAL, axis=0)

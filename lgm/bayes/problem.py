@@ -40,7 +40,7 @@ class Problem:
         has_edges: bool,
         max_hidden: int | None,
         trust: Trust,
-        device: torch.device,
+        device: str,
     ) -> "Problem":
         def tensor(values: list) -> Tensor:
             return torch.as_tensor(np.array(values), device=device)

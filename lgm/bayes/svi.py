@@ -5,7 +5,6 @@ expansion of the log-likelihood at the guide's draws. The slope comes from the P
 differentiation and the curvature is the Fisher information, so a few hundred steps are enough.
 """
 
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
