@@ -17,7 +17,8 @@ _NOT_BRAIN = re.compile(
 _EQUIPMENT = re.compile(
     r"(?<![a-z])(time\w*|date\w*|sec(ond)?s?|samples?|index|idx|packet\w*|trig|mark|events?|stim\w*|sti"
     r"|status|class|labels?|epoch|trial|condition|acc[xyz]?|accel\w*|gyro\w*|analog|digital|aux|ergo|erg"
-    r"|resp\w*|pulse|pleth|spo2|sao2|gsr|eda|ppg|photic|battery|ear|mastoid|chin|snore|not used|unnamed)(?![a-z])",
+    r"|resp\w*|pulse|pleth|spo2|sao2|gsr|eda|ppg|photic|battery|ear|mastoid|chin|snore"
+    r"|not used|unnamed)(?![a-z])",
     re.IGNORECASE,
 )
 _EXTERNAL = re.compile(r"EXG\d")  # BioSemi's inputs for eyes and mastoids
@@ -123,7 +124,8 @@ def _are_numbered(labels: Sequence[str]) -> bool:
 def _off_the_scalp(electrodes: dict[int, str | None], located: Collection[int]) -> dict[int, str]:
     pairs = {row for row, name in electrodes.items() if name and "-" in name}
     singles = {row for row, name in electrodes.items() if name and name not in EARS} - pairs
-    reasons = dict.fromkeys(min(pairs, singles, key=len), "not in the montage of the other channels")
+    fewer = pairs if len(pairs) <= len(singles) else singles
+    reasons = dict.fromkeys(fewer, "not in the montage of the other channels")
     for row, name in electrodes.items():
         if name in EARS:
             reasons[row] = "an ear or mastoid electrode"

@@ -19,7 +19,7 @@ def signals_from_array(
     if sfreq is None:
         raise InputError("An array has no sampling rate; give sfreq (data.sfreq on the command line).")
     check_positive("sfreq", sfreq)
-    check_size(*data.shape, sfreq)
+    check_size(len(data), data.shape[1], sfreq)
     if preprocess.annotation is not None:
         raise InputError("An array has no annotations to select by; unset preprocess.annotation.")
     labels = [f"ch{row + 1}" for row in range(len(data))] if names is None else list(map(str, names))
@@ -41,7 +41,7 @@ def signals_from_array(
 
 def _as_matrix(array: ArrayLike) -> np.ndarray:
     if isinstance(array, np.ma.MaskedArray):
-        array = array.astype(float).filled(np.nan)
+        array = np.ma.filled(array.astype(float), np.nan)
     try:
         data = np.asarray(array)
     except ValueError as error:

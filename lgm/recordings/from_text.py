@@ -98,27 +98,27 @@ def _rate_and_breaks(times: np.ndarray | None, sfreq: float | None, file: str) -
             raise InputError(f"{file} has no time column. Give sfreq (data.sfreq on the command line).")
         return float(sfreq), np.empty(0, int)
 
+    step, breaks = _step_and_breaks(times)
+    if not 0 < step <= 1 / MIN_RATE:
+        if sfreq is None:
+            raise InputError(
+                f"{file}: the time column advances by {step:.3g} a sample, so it is not in seconds. "
+                "Give the rate as sfreq (data.sfreq on the command line)."
+            )
+    elif sfreq is None:
+        sfreq = round(1 / step) if abs(round(1 / step) * step - 1) < 1e-3 else 1 / step
+    elif abs(sfreq * step - 1) > RATE_TOLERANCE:
+        raise InputError(f"sfreq is {sfreq:g} Hz, but the time column of {file} gives {1 / step:.4g} Hz.")
+    return float(sfreq), breaks
+
+
+def _step_and_breaks(times: np.ndarray) -> tuple[float, np.ndarray]:
     steps = np.diff(times)
     # Samples often arrive in packets with one time stamp, so a gap must stand out from the usual long steps.
-    long_step = np.quantile(steps[steps > 0], 0.95)
-    reach = min(len(times) // 4, 256) or 1
-    step = np.median(times[reach:] - times[:-reach]) / reach
-    in_seconds = 0 < step <= 1 / MIN_RATE
-    jumps = np.abs(steps) > max(3 * long_step, GAP_SECONDS if in_seconds else 0)
-    pieces = np.split(times, np.flatnonzero(jumps) + 1)
+    long_step = np.quantile(np.abs(steps[steps != 0]), 0.95)
+    breaks = np.flatnonzero(np.abs(steps) > max(3 * long_step, GAP_SECONDS)) + 1
     # Least squares over the unbroken pieces, so that jitter averages out.
-    counts = [np.arange(len(piece)) - (len(piece) - 1) / 2 for piece in pieces]
-    slope = sum(k @ (piece - piece[0]) for k, piece in zip(counts, pieces, strict=True)) / sum(
-        k @ k for k in counts
-    )
-
-    if not in_seconds and sfreq is None:
-        raise InputError(
-            f"{file}: the time column advances by {step:.3g} a sample, so it is not in seconds. "
-            "Give the rate as sfreq (data.sfreq on the command line)."
-        )
-    if in_seconds and sfreq is not None and abs(sfreq * slope - 1) > RATE_TOLERANCE:
-        raise InputError(f"sfreq is {sfreq:g} Hz, but the time column of {file} gives {1 / slope:.4g} Hz.")
-    if sfreq is None:
-        sfreq = round(1 / slope) if abs(round(1 / slope) * slope - 1) < 1e-3 else 1 / slope
-    return float(sfreq), np.flatnonzero(jumps) + 1
+    pieces = np.split(times, breaks)
+    counts = np.concatenate([np.arange(len(piece)) - (len(piece) - 1) / 2 for piece in pieces])
+    elapsed = np.concatenate([piece - piece[0] for piece in pieces])
+    return float(counts @ elapsed / (counts @ counts)), breaks

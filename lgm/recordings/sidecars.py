@@ -18,7 +18,8 @@ _TYPES = {"EEG": "eeg", "ECOG": "ecog", "SEEG": "seeg", "DBS": "dbs"}
 def in_bids_folder(path: Path) -> bool:
     """Whether it is named and placed as in sub-01/[ses-1/]eeg/sub-01_task-rest_eeg.edf."""
     subject, folders = path.name.partition("_")[0], path.absolute().parts[-4:-1]
-    return subject.startswith("sub-") and subject in folders[:-1] and folders[-1] in ("eeg", "meg", "ieeg")
+    named = subject.startswith("sub-") and path.stem.endswith(("_eeg", "_meg", "_ieeg", "_raw", "_epo"))
+    return named and subject in folders[:-1] and folders[-1] in ("eeg", "meg", "ieeg")
 
 
 def apply_sidecars(recording: mne.io.BaseRaw | mne.BaseEpochs, file: Path) -> str | None:
@@ -35,8 +36,8 @@ def apply_sidecars(recording: mne.io.BaseRaw | mne.BaseEpochs, file: Path) -> st
     if path := find("channels", ".tsv"):
         _apply_channels(recording, _read_tsv(path))
     if isinstance(recording, mne.io.BaseRaw):
-        events = _read_tsv(path) if (path := find("events", ".tsv")) else pd.DataFrame({"onset": []})
-        _apply_events(recording, events)
+        if path := find("events", ".tsv"):
+            _apply_events(recording, _read_tsv(path))
         if description.get("RecordingType") == "epoched":
             length = float(description["EpochLength"])
             joins = np.arange(length, recording.times[-1], length)
@@ -61,7 +62,8 @@ def _apply_channels(recording: mne.io.BaseRaw | mne.BaseEpochs, channels: pd.Dat
             changed[name] = _TYPES.get(stated, "misc")
         if row.get("status", "").strip().lower() == "bad":
             bads.add(name)
-    recording.set_channel_types(changed, on_unit_change="ignore")
+    if changed:
+        recording.set_channel_types(changed, on_unit_change="ignore")
     recording.info["bads"] = sorted(bads)
 
 

@@ -15,6 +15,7 @@ from lgm.network import Network
 from lgm.recordings import Cohort
 from lgm.recordings.loading import prepare
 from lgm.recordings.reading import read_signals
+from lgm.recordings.signals import Signals
 from lgm.spectra import BandSummary, Spectra, band_summaries, compute_spectra, split_spectra
 from lgm.study.cache import Cache
 from lgm.study.settings import Settings
@@ -103,11 +104,7 @@ def _fit_batch(
 def _load(
     source: Any, sfreq: float | None, survey: Survey, channels: Sequence[str], settings: Settings
 ) -> _Loaded:
-    """Read a recording again, and reuse the survey's cleaning."""
-    data = read_signals(source, sfreq, settings.preprocess).pick(channels).data
-    if data.shape[1] != survey.n_samples:
-        raise InputError("The recording changed while the study was running.")
-    signals = replace(survey.signals, data=data, channels=tuple(channels))
+    signals = _signals(source, sfreq, survey, channels, settings)
     recording = prepare(signals, settings.preprocess, settings.fmin, settings.fmax)
     options: dict[str, Any] = {
         "copula": settings.copula,
@@ -126,6 +123,19 @@ def _load(
         n_removed=max(spectra.n_removed for spectra in training.values()),
     )
     return _Loaded(fit, training, held_out)
+
+
+def _signals(
+    source: Any, sfreq: float | None, survey: Survey, channels: Sequence[str], settings: Settings
+) -> Signals:
+    """The survey's cleaned signals, with their samples read again if they were not kept."""
+    if survey.signals.data.size:
+        data = survey.signals.pick(channels).data.copy()
+    else:
+        data = read_signals(source, sfreq, settings.preprocess).pick(channels).data
+    if data.shape[1] != survey.n_samples:
+        raise InputError("The recording changed while the study was running.")
+    return replace(survey.signals, data=data, channels=tuple(channels))
 
 
 def _complete(batch: Sequence[_Loaded], settings: Settings, cache: Cache) -> None:

@@ -26,7 +26,8 @@ def length_note(names: pd.Series, surveys: Mapping[int, Survey], seconds: float)
 
 def channel_notes(names: pd.Series, surveys: Mapping[int, Survey], channels: Sequence[str]) -> list[str]:
     unshared = {name: None for survey in surveys.values() for name in survey.signals.channels}
-    lacked_by, dropped_as = defaultdict(list), defaultdict(dict[str, None])
+    lacked_by = defaultdict(list)
+    dropped_as: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for name in unshared:
         if name not in channels:
             rows = [row for row, survey in surveys.items() if name not in survey.signals.channels]
@@ -43,6 +44,16 @@ def channel_notes(names: pd.Series, surveys: Mapping[int, Survey], channels: Seq
         causes = [f"{listed(lost)} ({why})" for why, lost in dropped_as.items()]
         notes.append(f"Signals not used in one file or more: {listed(causes)}.")
     return notes
+
+
+def reference_notes(names: pd.Series, surveys: Mapping[int, Survey], channels: Sequence[str]) -> list[str]:
+    flat = pd.Series({names[row]: survey.signals.flat_reference for row, survey in surveys.items()})
+    return [
+        f"{name} is flat in {listed(flat.index[flat == name], 5)}, and is kept as the reference electrode. "
+        "If it is a dead electrode, mark it bad."
+        for name in channels
+        if (flat == name).any()
+    ]
 
 
 def cut_note(surveys: Mapping[int, Survey]) -> list[str]:

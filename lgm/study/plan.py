@@ -9,7 +9,7 @@ from lgm.errors import InputError
 from lgm.recordings import Cohort
 from lgm.study.common import common_channels, lacking, listed, too_short
 from lgm.study.duplicates import find_duplicates
-from lgm.study.notes import channel_notes, cut_note, length_note
+from lgm.study.notes import channel_notes, cut_note, length_note, reference_notes
 from lgm.study.settings import Settings
 from lgm.study.survey import Survey, survey_cohort
 
@@ -64,6 +64,7 @@ class Plan:
             *self.cohort.notes,
             *length_note(names, self.surveys, self.seconds),
             *channel_notes(names, self.surveys, self.channels),
+            *reference_notes(names, self.surveys, self.channels),
             *cut_note(self.surveys),
         ]
 

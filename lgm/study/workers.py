@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import joblib
 from joblib.externals import loky
@@ -30,7 +30,7 @@ def count_workers(n_jobs: int | None, n_recordings: int) -> int:
     n_jobs = n_jobs or -1
     cores = n_jobs if n_jobs > 0 else joblib.cpu_count() + 1 + n_jobs
     worthwhile = n_recordings // (
-        _RECORDINGS_PER_FORKED_WORKER if _can_fork() else _RECORDINGS_PER_FRESH_WORKER
+        _RECORDINGS_PER_FORKED_WORKER if can_fork() else _RECORDINGS_PER_FRESH_WORKER
     )
     return max(1, min(cores, worthwhile))
 
@@ -50,13 +50,13 @@ def run_tasks(tasks: Sequence[Callable[[], Result]], n_workers: int) -> Iterator
         pool.shutdown()
 
 
-def _can_fork() -> bool:
+def can_fork() -> bool:
     torch = sys.modules.get("torch")
     return sys.platform == "linux" and not (torch and torch.cuda.is_available())
 
 
 def _pool(tasks: Sequence[Callable], n_workers: int) -> Executor:
-    if _can_fork():
+    if can_fork():
         return ProcessPoolExecutor(n_workers, multiprocessing.get_context("fork"), _start_forked, (tasks,))
     return loky.ProcessPoolExecutor(n_workers, initializer=_start, initargs=(tasks,))
 
@@ -81,5 +81,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _run(index: int) -> object:
+def _run(index: int) -> Any:
     return _tasks[index]()

@@ -108,7 +108,9 @@ def test_real_eeg_is_the_same_under_any_recorded_reference(real_eeg, file):
 
     unstated = raw.copy().apply_function(lambda data: data - raw.get_data("Cz"), channel_wise=False)
     stated = [raw.copy().set_eeg_reference(ref, verbose="error") for ref in (["O1"], ["P3", "P4"], "average")]
-    for other in map(load_recording, [unstated, *stated]):
+    with pytest.warns(UserWarning, match="Cz is flat and looks like the reference"):
+        guessed = load_recording(unstated)
+    for other in [guessed, *map(load_recording, stated)]:
         assert other.channels == expected.channels
         np.testing.assert_array_equal(other.spans, expected.spans)
         np.testing.assert_allclose(other.data, expected.data, atol=1e-12)

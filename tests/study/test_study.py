@@ -1,13 +1,14 @@
 import os
 from dataclasses import replace
 
+import mne
 import numpy as np
 import pandas as pd
 import pytest
 
 from lgm.recordings import Cohort, Preprocess, load_recording
 from lgm.spectra import compute_spectra, split_spectra
-from lgm.study import fitting, workers
+from lgm.study import fitting, survey, workers
 
 BANDS = {"broad": (4, 30), "alpha": (8, 13)}
 
@@ -43,9 +44,9 @@ def test_an_unreadable_or_unfittable_recording_costs_only_itself(raw, study_of, 
 
 @pytest.mark.parametrize("fork", [True, False])
 def test_workers_give_the_same_study(raw, study_of, first_pair, monkeypatch, fork):
-    if fork and not workers._can_fork():
+    if fork and not workers.can_fork():
         pytest.skip("workers are not forked here")
-    monkeypatch.setattr(workers, "_can_fork", lambda: fork)
+    monkeypatch.setattr(workers, "can_fork", lambda: fork)
     monkeypatch.setattr(workers, "_RECORDINGS_PER_FRESH_WORKER", 2)
     sources = [raw(seed, 10) for seed in range(4)]
 
@@ -63,6 +64,19 @@ def test_workers_give_the_same_study(raw, study_of, first_pair, monkeypatch, for
     assert shared.spectra_digest == alone.spectra_digest
     pd.testing.assert_frame_equal(shared.subjects_table(), alone.subjects_table())
     assert os.getpid() not in {network.diagnostics["pid"] for network in shared.networks["broad"]}
+
+
+def test_a_cohort_too_large_to_keep_is_read_again_with_the_same_result(raw, study_of, monkeypatch):
+    reads = []
+
+    def source():
+        reads.append(1)
+        return raw(0).set_annotations(mne.Annotations(5, 1, "bad"))
+
+    kept = study_of([source])
+    assert len(reads) == 1
+    monkeypatch.setattr(survey, "KEPT_BYTES", 0)
+    assert study_of([source]).spectra_digest == kept.spectra_digest and len(reads) == 3
 
 
 def test_batches_are_cut_to_the_budget(raw, study_of, first_pair, monkeypatch):
@@ -121,6 +135,7 @@ def test_a_refit_equals_a_study_under_that_reference(raw, study_of):
 
 def test_as_recorded_the_reference_electrode_has_to_go(raw, study_of):
     study = study_of([raw(seed).set_eeg_reference(["Cz"], verbose="error") for seed in range(2)])
+    assert study.notes[0].startswith("Cz is flat in s0, s1")
     assert set(study.channels) - set(study.refit("recorded").channels) == {"Cz"}
 
 
