@@ -28,7 +28,7 @@ KEPT_BYTES = 256e6
 @dataclass(frozen=True, eq=False)
 class Survey:
     """Attributes:
-    signals: the cleaned signals' channels and spans. Their data are empty, unless there was room to keep them.
+    signals: the cleaned signals. Their data are empty, unless there was room to keep them.
     n_samples: the length of the data as read.
     seconds: how much of the clean data fills whole segments.
     """

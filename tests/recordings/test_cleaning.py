@@ -135,3 +135,11 @@ def test_quality_sees_mains_and_sensor_noise(noise):
     assert quality(np.sin(2 * np.pi * 60 * np.arange(3840) / 128))["mains_power"] > 15
     hiss = np.random.default_rng(1).standard_normal(noise.shape)
     assert quality(hiss)["high_frequency_power"] > quality(0)["high_frequency_power"] + 1.5
+
+
+def test_the_noise_floor_follows_sensor_noise_that_the_signal_hides(make_raw, noise):
+    rng = np.random.default_rng(1)
+    brain, hiss = rng.standard_normal((8, 3)) @ noise[:3], rng.standard_normal(noise.shape)
+    quiet, noisy = (load_recording(make_raw(data=brain + level * hiss)).quality for level in (0.02, 0.04))
+    assert noisy["noise_floor"] - quiet["noise_floor"] == pytest.approx(6, abs=0.2)
+    assert noisy["high_frequency_power"] == pytest.approx(quiet["high_frequency_power"], abs=0.2)
