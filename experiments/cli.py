@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 
 import hydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -10,7 +11,7 @@ from hydra.core.utils import env_override
 from hydra.errors import HydraException
 
 from .job import run_job
-from .mistakes import explain
+from .mistakes import Stop, explain
 from .sweep import SweepSummary
 
 PATHS = {
@@ -28,6 +29,7 @@ def main() -> None:
     """Run the command line. A user's mistake ends in one line and status 2."""
     wants_traceback = os.environ.get("HYDRA_FULL_ERROR") == "1"
     sys.argv[1:] = map(quote_path, sys.argv[1:])
+    warnings.formatwarning = lambda message, *_, **__: f"lgm: warning: {message}\n"
     command = hydra.main(config_path="pkg://lgm.conf", config_name="config", version_base="1.3")(run_job)
     try:
         # With this set, Hydra raises an error instead of printing it.
@@ -39,7 +41,7 @@ def main() -> None:
     except KeyboardInterrupt:
         print("lgm: interrupted. Finished fits are cached: the same command resumes.", file=sys.stderr)
         sys.exit(130)
-    except Exception as error:
+    except (Exception, Stop) as error:
         line = explain(error)
         if line is None or wants_traceback:
             raise

@@ -42,7 +42,8 @@ def run(job: Job) -> Results:
         *(f"  Missing: {name}: {reason}" for name, reason in missing.items()),
     ]
     tables = {"comparison": comparison.table}
-    page = comparison_page(comparison, figures, missing)
+    overrides = {f"#{each.number}": " ".join(each.record["overrides"]) for each in finished}
+    page = comparison_page(comparison, figures, overrides, missing)
     return Results(summary, page, metrics, tables, logged=tables, figures=figures)
 
 
@@ -55,7 +56,8 @@ def _read(job: SweepJob, private: bool) -> Variant:
         metrics=json.loads((job.folder / "metrics.json").read_text("utf-8")),
         subjects=_table(job.folder / "subjects.csv"),
         edges=_table(job.folder / "edges.csv"),
-        people=_table(job.folder / "people.csv") if job.record["has_groups"] else None,
+        people=_table(job.folder / "people.csv") if job.record["groups"] else None,
+        groups=job.record["groups"],
         data=job.record["data_digest"],
         spectra=job.record["spectra_digest"],
     )

@@ -16,7 +16,7 @@ from lgm.errors import InputError
 from lgm.files import atomic_path, write_csv, write_text
 
 from .context import Job, Results
-from .mistakes import check_switch, explain
+from .mistakes import Stop, check_switch, explain
 from .privacy import public_config, run_name
 from .sweep import RECORD, group_name, sweep_folder
 from .tracking import Tracker, tracking
@@ -39,10 +39,9 @@ def run_job(config: DictConfig) -> None:
         if mistake is None:
             # Hydra shows only the first failure of a sweep.
             write_text(folder / "error.txt", traceback.format_exc())
-        elif in_sweep:
-            # A worker sends its error back pickled, which loses the cause that explains it.
-            raise InputError(mistake) from error
-        raise
+            raise
+        # A sweep must go on, and its workers send errors back pickled, without their causes.
+        raise (InputError(mistake) if in_sweep else Stop()) from error
     _write_json(folder / RECORD, record | {"status": "finished", **results.record})
     closing = [f"Report: {folder / 'report.html'}"] if results.page else []
     print("\n".join([*results.summary, *closing]), flush=True)

@@ -10,9 +10,13 @@ from yaml import YAMLError
 from lgm.errors import InputError
 
 
+class Stop(BaseException):
+    """Carries a mistake, as its cause, past Hydra, which would print a line of its own for an Exception."""
+
+
 def explain(error: BaseException) -> str | None:
     """One line that names a user's mistake, or None for a fault that deserves its traceback."""
-    if isinstance(error, InstantiationException) and error.__cause__ is not None:
+    if isinstance(error, InstantiationException | Stop) and error.__cause__ is not None:
         return explain(error.__cause__) or _flatten(str(error))
     if isinstance(error, MissingMandatoryValue):
         return f"{error.full_key} is needed: add {error.full_key}=... to the command."

@@ -68,7 +68,7 @@ def study_results(job: Job, report: StudyReport, level: float) -> Results:
         record={
             "primary_band": report.band,
             "level": level,
-            "has_groups": evaluation is not None,
+            "groups": list(evaluation.groups) if evaluation else [],
             "simulated": report.setup.simulated,
             "data_digest": hashlib.sha256(data.encode()).hexdigest(),
             "spectra_digest": study.spectra_digest,

@@ -25,6 +25,7 @@ class Variant:
         people: people.csv, the values that were tested; None for recordings without groups.
         data: equal for variants that read the same recordings.
         spectra: equal for variants that were fitted to the same spectra.
+        groups: those compared; a difference is the first minus the second.
     """
 
     name: str
@@ -34,6 +35,7 @@ class Variant:
     people: pd.DataFrame | None
     data: str
     spectra: str
+    groups: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)

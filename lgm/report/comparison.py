@@ -32,10 +32,22 @@ def comparison_figures(comparison: Comparison) -> dict[str, bytes]:
     return {name: png(figure) for name, figure in drawn.items()}
 
 
-def comparison_page(comparison: Comparison, figures: Mapping[str, bytes], missing: Mapping[str, str]) -> str:
-    """`missing` says, for each job without results, why."""
-    rows = comparison.table.to_dict("records")
-    return render("comparison.html", comparison=comparison, rows=rows, figures=figures, missing=missing)
+def comparison_page(
+    comparison: Comparison,
+    figures: Mapping[str, bytes],
+    overrides: Mapping[str, str],
+    missing: Mapping[str, str],
+) -> str:
+    """`overrides` gives each finished job's command in full, and `missing` why the others have no results."""
+    return render(
+        "comparison.html",
+        comparison=comparison,
+        rows=comparison.table.to_dict("records"),
+        designs=list(dict.fromkeys(tuple(variant.groups) for variant in comparison.variants)),
+        figures=figures,
+        overrides=overrides,
+        missing=missing,
+    )
 
 
 @styled
@@ -43,7 +55,7 @@ def plot_measure(comparison: Comparison, measure: str) -> Figure:
     """The paper's Figure 4: one measure by group, under each variant."""
     variants = comparison.variants
     values = [_values(variant, comparison.band) for variant in variants]
-    groups = list(dict.fromkeys(group for table in values for group in table["group"]))
+    groups = list(dict.fromkeys(group for variant in variants for group in variant.groups or ["all"]))
     tested = "n_edges" if measure == "sparsity" else measure
     p_values, width = comparison.table[f"{tested}_p_over_variants"], len(groups) + 1
     figure, axes = grid(-(-len(variants) // VARIANTS_IN_A_ROW), 1, height=3.2, sharey=True)
@@ -79,7 +91,8 @@ def plot_accuracy(table: pd.DataFrame, features: Sequence[str]) -> Figure:
     for ax, name in zip(axes.flat, features, strict=False):
         estimates = _estimates(table, f"{name}_balanced_accuracy")
         intervals(ax, _names(table), estimates, chance.iloc[0] if chance.nunique() == 1 else None)
-        ax.set(xlim=(0, 1), xticks=[0, 0.5, 1], title=label(name))
+        ax.set(xlim=(0, 1), title=label(name))
+        ax.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
     figure.supxlabel("balanced accuracy", size=9)
     return figure
 

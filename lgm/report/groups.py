@@ -1,12 +1,13 @@
 """Figures that set groups of recordings side by side."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, MultipleLocator
 
 from lgm.evaluation.results import Evaluation
 from lgm.report.charts import above, boxes, legend
@@ -27,7 +28,7 @@ def plot_measures(evaluation: Evaluation) -> Figure:
     values = evaluation.values
     measures = [name for name in ("sparsity", "n_hidden", "n_lagged") if values[name].notna().any()]
     tests = {(test.band, test.measure): test for test in evaluation.tests}
-    figure, axes = grid(len(measures), 1, height=2.2)
+    figure, axes = grid(len(measures), 1, height=2.3, gridspec_kw={"hspace": 0.1})
     width = len(evaluation.groups) + 1
     for ax, measure in zip(axes.flat, measures, strict=True):
         for place, band in enumerate(evaluation.bands):
@@ -50,35 +51,51 @@ def plot_precision(groups: Groups) -> Figure:
     """The paper's Figure 3: the sparse matrix K of each group's first three recordings."""
     shown = {name: networks[:3] for name, networks in groups.items()}
     columns = max(map(len, shown.values()))
-    figure, axes = grid(len(shown), columns, height=3.1)
-    top = max(
-        0.1, *(net.partial_coherence[net.adjacency].max(initial=0) for row in shown.values() for net in row)
-    )
-    for ax in axes.flat:
-        ax.set_visible(False)
+    figure, axes = tiles(len(shown), columns, size=2.95, title=0.3)
+    top = max(0.1, *(net.partial_coherence.max() for row in shown.values() for net in row))
     for row, (name, networks) in zip(axes, shown.items(), strict=True):
-        for number, (ax, net) in enumerate(zip(row, networks, strict=False), start=1):
-            image = ax.imshow(net.partial_coherence * net.adjacency, "Blues", vmin=0, vmax=top)
-            ax.set(visible=True, title=f"{short(name, 16)} {number}: {count(net.n_edges, 'edge')}")
+        for number, (tile, net) in enumerate(zip(row, networks, strict=False), start=1):
+            ax, edges = (
+                tile.inset_axes((0.09, 0.14, 0.85, 0.85)),
+                np.ma.masked_equal(net.partial_coherence, 0),
+            )
+            # The scale starts at a tint, so that the weakest edge differs from none.
+            image = ax.imshow(edges, "Blues", vmin=-0.25 * top, vmax=top, interpolation="nearest")
+            ax.set_title(f"{short(name, 16)}, no. {number}: {count(edges.count() // 2, 'edge')}", pad=4)
             _name_channels(ax, net.channels)
-    figure.colorbar(image, ax=axes, label="partial coherence", shrink=0.6 / len(shown) ** 0.5, aspect=25)
+    key = axes[0, -1].inset_axes((0.97, 0.24, 0.03, 0.65))
+    figure.colorbar(image, key, label="partial coherence", format="%.1f", ticks=MultipleLocator(0.1))
+    key.set_ylim(0, top)
     return figure
 
 
 @styled
-def plot_common_edges(panels: Sequence[Groups], size: float = 3.3) -> Figure:
-    """Rows of heads, by title. Lines and arrows widen with the share of recordings that have them."""
-    figure, axes = tiles(len(panels), max(map(len, panels)), size, title=0.3)
-    for row, groups in zip(axes, panels, strict=True):
-        for ax, (title, networks) in zip(row, groups.items(), strict=False):
+def plot_common_edges(groups: Groups) -> Figure:
+    """Each group's common edges, and on a head of their own its common lagged edges."""
+    first = next(iter(groups.values()))[0]
+    kinds = {"edges": _common_edges} if first.has_edges else {}
+    if first.lags_tested or not kinds:
+        kinds["lagged edges"] = _common_lags
+    figure, axes = tiles(*((len(kinds), len(groups)) if len(groups) > 1 else (1, len(kinds))), title=0.3)
+    for ax, (kind, name) in zip(axes.flat, product(kinds, groups), strict=True):
+        head = Head(ax, first.channels, first.positions)
+        if not kinds[kind](head, groups[name]):
+            head.note("None in common")
+        ax.set_title(f"{short(name, 16)}: {kind}", pad=3)
+    return figure
+
+
+@styled
+def plot_common_edges_by_band(bands: Mapping[str, Groups]) -> Figure:
+    """A row for each group and a column for each band, with both kinds of edge on one head."""
+    figure, axes = tiles(len(next(iter(bands.values()))), len(bands), size=2.5, title=0.3)
+    for column, (band, groups) in zip(axes.T, bands.items(), strict=True):
+        for ax, (name, networks) in zip(column, groups.items(), strict=True):
             head = Head(ax, networks[0].channels, networks[0].positions)
-            if networks[0].adjacency is not None:
-                share = np.mean([net.adjacency for net in networks], axis=0)
-                head.edges(share * (share >= COMMON), EDGE)
-            leads = np.mean([net.lagged & net.leads for net in networks], axis=0)
-            lagged, usual = leads + leads.T, (leads > leads.T) | np.triu(leads == leads.T, 1)
-            head.arrows(lagged * (lagged >= COMMON) * usual, LAGGED)
-            ax.set_title(title, pad=3)
+            if networks[0].has_edges:
+                _common_edges(head, networks)
+            _common_lags(head, networks)
+            ax.set_title(f"{short(name, 16)}: {short(band, 10)}", pad=3)
     return figure
 
 
@@ -105,18 +122,32 @@ def plot_differing_edges(
 @styled
 def plot_hidden_by_frequency(bands: Mapping[str, Groups]) -> Figure:
     """The mean hidden count of each block of frequencies."""
-    figure, axes = grid(1, len(bands), height=2.3, sharey=True)
+    figure, axes = grid(1, len(bands), height=2.3, sharey=True, gridspec_kw={"wspace": 0.08})
     for ax, (band, groups) in zip(axes.flat, bands.items(), strict=True):
         for index, networks in enumerate(groups.values()):
             freqs = networks[0].freqs
             counts = np.mean([np.interp(freqs, net.freqs, net.hidden_counts) for net in networks], axis=0)
-            ax.plot(freqs, counts, "o-", color=group_colour(index), ms=4, lw=1.4, clip_on=False)
-        ax.set(title=short(band), xlabel="Hz")
-        ax.xaxis.set_major_locator(MaxNLocator(4))
-    axes[0, 0].set(ylabel="hidden variables", ylim=(0, max(1, axes[0, 0].get_ylim()[1])))
+            size = 1 + 0.7 * (len(groups) - 1 - index)  # so that equal counts do not hide each other
+            ax.plot(freqs, counts, "o-", color=group_colour(index), ms=4 * size, lw=1.2 * size, clip_on=False)
+        ax.set(title=short(band), xlabel="Hz", xlim=networks[0].band)
+        ax.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes[0, 0].set(ylabel="hidden variables", ylim=(0, max(1, 1.1 * axes[0, 0].get_ylim()[1])))
     if len(groups) > 1:
         legend(figure, [short(name) for name in groups])
     return figure
+
+
+def _common_edges(head: Head, networks: Sequence["Network"]) -> bool:
+    share = np.mean([net.partial_coherence > 0 for net in networks], axis=0)
+    head.edges(share * (share >= COMMON), EDGE)
+    return share.max() >= COMMON
+
+
+def _common_lags(head: Head, networks: Sequence["Network"]) -> bool:
+    """Each direction counts on its own, so that an arrow claims no more agreement than there is."""
+    share = np.mean([net.lagged & net.leads for net in networks], axis=0)
+    head.arrows(share * (share >= COMMON), LAGGED)
+    return share.max() >= COMMON
 
 
 def _name_channels(ax: Axes, channels: Sequence[str]) -> None:

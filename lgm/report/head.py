@@ -48,7 +48,8 @@ class Head:
         source, target = np.nonzero(weights)
         curves = self._curves(source, target, lagged=True)
         self._lines(curves, weights[source, target], colour, zorder=3)
-        heads = PolyCollection([self._arrowhead(curve) for curve in curves], fc=colour, ec="white", lw=0.3)
+        tips = list(map(self._arrowhead, curves, weights[source, target].clip(0, 1)))
+        heads = PolyCollection(tips, fc=colour, ec="white", lw=0.3)
         heads.set_zorder(5)
         self.ax.add_collection(heads, autolim=False)
 
@@ -123,11 +124,11 @@ class Head:
         lines = LineCollection(list(curves), colors=colours, linewidths=widths, zorder=zorder)
         self.ax.add_collection(lines, autolim=False)
 
-    def _arrowhead(self, curve: np.ndarray) -> np.ndarray:
+    def _arrowhead(self, curve: np.ndarray, weight: float) -> np.ndarray:
         outside = curve[np.linalg.norm(curve - curve[-1], axis=1) > 1.05 * self.radius]
         direction = (curve[-1] - outside[-1]) / np.linalg.norm(curve[-1] - outside[-1])
-        size = 0.1 * min(1, (19 / len(self.xy)) ** 0.4)
-        tip, wing = curve[-1] - self.radius * direction, 0.45 * size * direction[::-1] * [1, -1]
+        size = (0.05 + 0.06 * weight) * min(1, (19 / len(self.xy)) ** 0.4)
+        tip, wing = curve[-1] - self.radius * direction, 0.42 * size * direction[::-1] * [1, -1]
         return np.array([tip, tip - size * direction + wing, tip - size * direction - wing])
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from lgm.copula import GaussianCopula, NoCopula
 from lgm.evaluation.results import DipoleNull, Evaluation
-from lgm.recordings.loading import _band_pass
+from lgm.recordings.loading import band_pass_for
 from lgm.recordings.preprocess import Preprocess, as_list
 from lgm.report.wording import count, label, listing
 from lgm.spectra import Multitaper, TimeDomain, Welch
@@ -55,7 +55,7 @@ def _recordings(study: "Study", setup: Setup) -> list[str]:
     settings, people = setup.preprocess, count(study.recordings["subject"].nunique(), "person", "people")
     recordings = count(len(study.recordings), "simulated recording" if setup.simulated else "recording")
     limits = [limit for band in study.bands.values() for limit in band]
-    used = _band_pass(study.sfreq, settings, min(limits), max(limits))
+    used = band_pass_for(study.sfreq, settings, min(limits), max(limits))
     steps = [f"high-pass filtered at {used.highpass:g} Hz"] if used.highpass else []
     steps += (
         [f"low-pass filtered at {used.lowpass:g} Hz"] if 0 < (used.lowpass or 0) < 0.49 * study.sfreq else []
@@ -103,7 +103,7 @@ def _model(study: "Study", setup: Setup) -> list[str]:
     estimator, fits = setup.estimator, [net for networks in study.networks.values() for net in networks]
     model = MODELS.get(type(estimator).__name__) if type(estimator).__module__.startswith("lgm.") else None
     sentences = [
-        f"The inverse of each was modelled as {model}: {describe(estimator)}."
+        f"The inverse of each was modelled as {model}, with {describe(estimator)}."
         if model
         else f"Networks were estimated by {describe(estimator)}.",
         f"{sum(net.converged for net in fits)} of {count(len(fits), 'fit')} converged.",
@@ -182,4 +182,10 @@ def _software(setup: Setup, evaluation: Evaluation | None) -> str:
 
 def describe(step: object) -> str:
     """A step's class, with its settings where it is a dataclass."""
-    return repr(step) if dataclasses.is_dataclass(step) else type(step).__name__
+    fields = dataclasses.fields(step) if dataclasses.is_dataclass(step) else ()
+    settings = [
+        f"{field.name} = {describe(value) if dataclasses.is_dataclass(value) else value}"
+        for field in fields
+        if field.repr and (value := getattr(step, field.name)) is not None
+    ]
+    return type(step).__name__ + (f" ({', '.join(settings)})" if settings else "")

@@ -29,10 +29,12 @@ def plot_network(net: "Network", ax: Axes | None = None) -> Figure:
         import matplotlib.pyplot as plt
 
         ax = plt.figure(figsize=(5.5, 6)).add_axes((0, 0.02, 1, 0.88))
-    head = _draw(net, ax)
+    head = Head(ax, net.channels, net.positions)
+    _draw_edges(head, net)
+    _draw_lags(head, net)
+    lagged = f", {net.n_lagged} lagged" if net.lags_tested else ""
     hidden = count(net.n_hidden, "hidden variable") + ("" if net.converged else " (not converged)")
-    ax.set_title(f"{_edge_counts(net)}\n{hidden}")
-    _note_if_empty(head, net)
+    ax.set_title(f"{_edge_count(net)}{lagged}\n{hidden}")
     figure = ax.get_figure(root=True)
     assert isinstance(figure, Figure)
     return figure
@@ -51,16 +53,18 @@ def plot_bands(networks: Mapping[str, "Network"]) -> Figure:
 
 @styled
 def plot_marginal_and_conditional(net: "Network") -> Figure:
-    """The graph with the hidden variables ignored, beside the graph given them; then its uncertainty."""
+    """The graph with the hidden variables ignored, the graph given them, its uncertainty, and the lags."""
     extras = {"Posterior probability": net.edge_probability, "Frequency in resamples": net.edge_frequency}
     extras = {title: values for title, values in extras.items() if values is not None}
-    figure, axes = tiles(1, 2 + len(extras))
-    marginal, conditional, *others = axes.flat
+    figure, axes = tiles(1, 3 + len(extras))
+    marginal, conditional, *others, lagged = axes.flat
     weights = net.marginal_adjacency * net.marginal_coherence / FULL_WIDTH_COHERENCE
     Head(marginal, net.channels, net.positions).edges(weights, EDGE)
     marginal.set_title(f"Marginal\n{count(np.triu(net.marginal_adjacency, 1).sum(), 'edge')}")
-    _note_if_empty(_draw(net, conditional), net)
-    conditional.set_title(f"Given {count(net.n_hidden, 'hidden variable')}\n{_edge_counts(net)}")
+    _draw_edges(Head(conditional, net.channels, net.positions), net)
+    conditional.set_title(f"Given {count(net.n_hidden, 'hidden variable')}\n{_edge_count(net)}")
+    _draw_lags(Head(lagged, net.channels, net.positions), net)
+    lagged.set_title(f"Lagged\n{count(net.n_lagged, 'edge') if net.lags_tested else 'not tested'}")
     for ax, (title, values) in zip(others, extras.items(), strict=True):
         assert values is not None
         Head(ax, net.channels, net.positions).edges(values * (values >= 0.1), EDGE)
@@ -70,37 +74,36 @@ def plot_marginal_and_conditional(net: "Network") -> Figure:
 
 @styled
 def plot_hidden(net: "Network") -> Figure:
-    """The strongest hidden variables: the pattern of each, and below it its share of each channel's power."""
+    """The strongest hidden variables: the pattern of each, and its share of each channel's power."""
     patterns, shares = net.hidden_patterns[:MOST_PATTERNS], net.hidden_shares[:MOST_PATTERNS]
-    figure, axes = tiles(2, len(patterns) + 1, size=1.45, title=0.3)
+    rows = 1 if len(patterns) <= 2 else 2
+    figure, axes = tiles(rows, 2 * (len(patterns) + 1) // rows, size=1.6, title=0.3)
+    axes = axes.reshape(2, -1)
     if not len(patterns):
         figure.text(0.5, 0.5, "No hidden variable was found.", ha="center", color=MUTED)
         return figure
     for number, (pattern, share) in enumerate(zip(patterns, shares, strict=True)):
-        above, below = (Head(ax, net.channels, net.positions, labels=False) for ax in axes[:, number])
-        loading = above.field(pattern / np.abs(pattern).max(), "RdBu_r", -1, 1)
-        power = below.field(share, "Purples", 0, shares.max())
-        above.ax.set_title(f"Hidden {number + 1}", size=9, pad=2)
-        below.ax.set_title(f"{share.mean():.0%} of power", size=9, pad=2)
+        of_pattern, of_share = (Head(ax, net.channels, net.positions, labels=False) for ax in axes[:, number])
+        loading = of_pattern.field(pattern / np.abs(pattern).max(), "RdBu_r", -1, 1)
+        power = of_share.field(share, "Purples", 0, shares.max())
+        of_pattern.ax.set_title(f"Hidden {number + 1}", size=9, pad=2)
+        of_share.ax.set_title(f"Hidden {number + 1}: {share.mean():.0%}", size=9, pad=2)
     keys = [ax.inset_axes((0.1, 0.12, 0.06, 0.76)) for ax in axes[:, -1]]
     figure.colorbar(loading, keys[0], label="pattern", ticks=[-1, 0, 1])
     figure.colorbar(power, keys[1], label="share of power", format=PercentFormatter(1, decimals=0))
     return figure
 
 
-def _draw(net: "Network", ax: Axes) -> Head:
-    head = Head(ax, net.channels, net.positions)
-    if net.adjacency is not None:
-        head.edges(net.adjacency * net.partial_coherence / FULL_WIDTH_COHERENCE, EDGE)
-    head.arrows((net.lagged & net.leads) * (0.3 + net.lagged_strength), LAGGED)
-    return head
+def _draw_edges(head: Head, net: "Network") -> None:
+    if net.has_edges:
+        head.edges(net.partial_coherence / FULL_WIDTH_COHERENCE, EDGE)
+    if net.n_edges == 0:
+        head.note(f"Partial coherence under {net.detectable_coherence:.2f} could be missed")
 
 
-def _edge_counts(net: "Network") -> str:
-    edges = "a model without edges" if net.adjacency is None else count(net.n_edges, "edge")
-    return f"{edges}, {net.n_lagged} lagged"
+def _draw_lags(head: Head, net: "Network") -> None:
+    head.arrows((net.lagged & net.leads) * (0.2 + net.lagged_strength), LAGGED)
 
 
-def _note_if_empty(head: Head, net: "Network") -> None:
-    if net.adjacency is not None and not net.adjacency.any():
-        head.note(f"Partial coherence under {min(1, net.detectable_coherence):.2f} could be missed")
+def _edge_count(net: "Network") -> str:
+    return "no edges in the model" if net.n_edges is None else count(net.n_edges, "edge")

@@ -7,7 +7,7 @@ from lgm.report.classification import plot_classifiers
 from lgm.report.geometry import plot_dipole_null
 from lgm.report.network import plot_bands, plot_hidden, plot_marginal_and_conditional
 from lgm.report.study import StudyReport
-from lgm.report.style import png, short
+from lgm.report.style import png
 
 
 def study_figures(report: StudyReport) -> dict[str, bytes]:
@@ -39,15 +39,9 @@ def _network_figures(report: StudyReport) -> dict[str, Figure]:
         for band, networks in report.study.networks.items()
     }
     if len(report.study.recordings) > 1:
-        names = {group: short(group, 16) if report.evaluation else "all recordings" for group in rows}
-        heads = {names[group]: networks for group, networks in bands[report.band].items()}
-        figures["networks"] = group_figures.plot_common_edges([heads], size=3.8)
-        if others := [band for band in bands if band != report.band]:
-            panels = [
-                {f"{names[group]}, {short(band, 10)}": bands[band][group] for band in others}
-                for group in rows
-            ]
-            figures["networks_by_band"] = group_figures.plot_common_edges(panels, size=2.5)
+        figures["networks"] = group_figures.plot_common_edges(bands[report.band])
+        if others := {band: groups for band, groups in bands.items() if band != report.band}:
+            figures["networks_by_band"] = group_figures.plot_common_edges_by_band(others)
     if report.study.networks[report.band][0].has_edges:
         figures["precision"] = group_figures.plot_precision(bands[report.band])
     if any(net.n_hidden for networks in report.study.networks.values() for net in networks):

@@ -28,7 +28,7 @@ def study_page(report: StudyReport, figures: dict[str, bytes]) -> str:
         fits_hidden=networks[0].diagnostics.get("fits_hidden", True),
         coverage=f"{100 * (1 - evaluation.design.level):g}%" if evaluation else None,
         examples=[{"name": names[row], "network": networks[row]} for row in report.examples],
-        first_recordings={group: names[rows[:3]] for group, rows in report.rows.items()},
+        first_recordings=[list(names[rows[:3]]) for rows in report.rows.values()],
         methods=methods_paragraph(study, report.setup, evaluation, report.nulls),
     )
 

@@ -1,7 +1,6 @@
 """The look that all figures share."""
 
 import io
-import textwrap
 import warnings
 from collections.abc import Callable
 from functools import wraps
@@ -50,10 +49,10 @@ def styled(draw: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     return wrapper
 
 
-def grid(rows: int, columns: int, height: float, **shared: Any) -> tuple[Figure, np.ndarray]:
+def grid(rows: int, columns: int, height: float, **options: Any) -> tuple[Figure, np.ndarray]:
     """A page-wide figure of (rows, columns) charts, each row `height` inches high."""
     figure = Figure(figsize=(PAGE_WIDTH, rows * height), layout="constrained")
-    return figure, figure.subplots(rows, columns, squeeze=False, **shared)
+    return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
 def tiles(rows: int, columns: int, size: float = 3.3, title: float = 0.45) -> tuple[Figure, np.ndarray]:
@@ -81,10 +80,6 @@ def short(text: object, width: int = 22) -> str:
     """A name cut to fit a figure."""
     text = " ".join(str(text).split())
     return text if len(text) <= width else text[: width - 1] + "…"
-
-
-def wrapped(text: str, width: int = 24) -> str:
-    return textwrap.fill(text, width, max_lines=4, placeholder="…")
 
 
 @styled

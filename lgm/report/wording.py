@@ -12,7 +12,9 @@ NAMES = {
     "n_lagged": "lagged edges",
     "sfreq": "sampling rate (Hz)",
     "n_signals": "signals in the file",
-    "high_frequency_power": "power above the EEG bands",
+    "high_frequency_power": "power above the EEG bands (dB)",
+    "noise_floor": "noise floor (dB)",
+    "mains_power": "mains power (dB)",
 }
 
 
@@ -44,7 +46,7 @@ def interval(estimate: Sequence[float | None] | None, digits: int = 2) -> str:
     if estimate is None or pd.isna(estimate[0]):
         return NOT_APPLICABLE
     value, low, high = (number(part, digits) for part in estimate)
-    return f"{value} ({low} to {high})"
+    return f"{value} (no interval)" if low == high == NOT_APPLICABLE else f"{value} ({low} to {high})"
 
 
 def p_value(p: float | None) -> str:

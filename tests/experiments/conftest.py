@@ -6,9 +6,8 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
-from wandb.proto.wandb_internal_pb2 import Record
-
 from lgm.experiments.cli import main
+from wandb.proto.wandb_internal_pb2 import Record
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,6 @@ import sys
 
 import pytest
 import torch
-
 from lgm.experiments.cli import quote_path
 
 

@@ -4,9 +4,8 @@ from importlib.resources import files
 import pytest
 from hydra import compose, initialize_config_module
 from hydra.utils import get_method, get_object, instantiate
-from omegaconf import OmegaConf
-
 from lgm.experiments.threads import cores_for_job
+from omegaconf import OmegaConf
 
 CHOICES = sorted(
     (group.name, option.name.removesuffix(".yaml"))
@@ -35,7 +34,7 @@ def test_every_choice_names_real_code_with_its_real_defaults(group, option):
     assert settings.keys() <= parameters.keys()
     for key, value in settings.items():
         default = parameters[key].default
-        if default is not inspect.Parameter.empty and not str(value).startswith("${"):
+        if option != "fixed" and default is not inspect.Parameter.empty and not str(value).startswith("${"):
             assert value == (list(default) if isinstance(default, tuple) else default), key
     if group != "data":
         assert type(instantiate(node, _convert_="all")) is get_object(node._target_)

@@ -1,5 +1,4 @@
 import pandas as pd
-
 from lgm.experiments.privacy import public_config, public_subjects, run_name
 
 

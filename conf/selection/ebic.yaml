@@ -1,0 +1,2 @@
+_target_: lgm.ExtendedBIC
+gamma: 0.5
