@@ -16,8 +16,8 @@ from torch.special import ndtr, ndtri
 
 from lgm.bayes import model
 
-# The guide reweights the gate's prior in these bins, from a scale of 0.0015 to nearly the largest.
-GATE_CUTS = torch.arange(-6, 2.1, 0.5, dtype=torch.float64) / model.GATE_SHARPNESS
+# The guide reweights the gate's prior in these bins, from a scale of 0.001 to nearly the largest.
+GATE_CUTS = torch.arange(-6, 2.6, 0.5, dtype=torch.float64) / model.GATE_SHARPNESS
 
 
 @dataclass(eq=False)

@@ -2,7 +2,7 @@
 
     level         ~ N(usual level, 0.7²)         how dense the graph is
     gate_ij       ~ N(level, 1)                  one for each pair, shared by all blocks
-    coupling_ijf  = 0.6 sigmoid(6 gate_ij) × a standard real or complex normal
+    coupling_ijf  = 0.4 sigmoid(10 gate_ij) × a standard real or complex normal
     log K_iif     ~ N(1.5, 2²)
 
 Most gates shrink their pair to practically zero at every frequency, and the rest leave it nearly free.
@@ -26,8 +26,8 @@ Latents = dict[str, Tensor]
 
 USUAL_DEGREE = 2.0
 LEVEL_SPREAD = 0.7
-MAX_SCALE = 0.6
-GATE_SHARPNESS = 6.0
+MAX_SCALE = 0.4
+GATE_SHARPNESS = 10.0
 LOG_DIAGONAL_MEAN, LOG_DIAGONAL_SPREAD = 1.5, 2.0
 # A direction in which K is nearly singular is a hidden variable in disguise. Leave those to the factors.
 MIN_EIGENVALUE = 0.1

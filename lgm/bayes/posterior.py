@@ -20,6 +20,8 @@ CHUNK = 50
 INTERVAL = (0.05, 0.95)
 # A shut gate leaves no exact zero, so this much counts as nothing even without a floor on edges.
 SHUT_COHERENCE = 0.02
+# R² is summed over the other latents one by one, so it can overshoot.
+MAX_SHARE = 0.75
 
 
 class Chunk(NamedTuple):
@@ -41,7 +43,8 @@ def variational_chunks(problem: Problem, guide: Guide, n_draws: int, seed: int) 
     """At least `n_draws` draws from the guide, with each pair's spread corrected.
 
     A mean-field guide gives a pair the spread it would have if all else were known, which is too little.
-    So each pair also moves as far as the other latents of its draw move its conditional mean.
+    So each pair also follows the pull of the other latents of its draw. If they explain a share R² of its
+    information, its variance grows by 1 / (1 − R²), as a regression coefficient's does.
     """
     generator = torch.Generator().manual_seed(seed)
     for _ in range(0, n_draws, CHUNK):
@@ -50,8 +53,9 @@ def variational_chunks(problem: Problem, guide: Guide, n_draws: int, seed: int) 
             draw = poutine.condition(model.model, latents)(problem)
             (slope,) = torch.autograd.grad(draw.factors.log_likelihood.sum(), draw.coupling)
         pull = draw.coupling + slope / guide.coupling_precision - guide.coupling_target
+        share = (guide.coupling_precision * pull**2).mean((0, 2, 4), keepdim=True).clamp(max=MAX_SHARE)
         openness = 1 - 1 / guide.unit_coupling(latents["gate"])[1]
-        yield chunk_of(draw, draw.coupling + openness * pull)
+        yield chunk_of(draw, draw.coupling + openness * pull / (1 - share).sqrt())
 
 
 def summarize(
