@@ -15,7 +15,9 @@ from lgm.convex.task import Task, certificate, solve_tasks
 from lgm.network import Network
 
 
-A0, A1, RATIO = 0.05, 0.65, 0.8
+FLOOR, NOISE, RANK = 0.05, 0.65, 0.8
+
+
 @dataclass(frozen=True)
 class AutoSelection:
     """Penalties, edges and the hidden count from each recording alone."""
@@ -27,10 +29,15 @@ class AutoSelection:
 
 
 def screening_penalties(task: Task) -> tuple[float, float]:
-    """(α, β) that let through somewhat more than will be kept."""
+    """(α, β) that let through somewhat more than will be kept.
+
+    The unit u is the size of an entry of S − Σ that is not worth an edge: a floor on effect size, and noise
+    that falls as 1/√m. A group of F such entries has the norm u√F, and a p × p matrix of them has
+    eigenvalues of the order u√p.
+    """
     n_blocks, p, _ = task.blocks.matrices.shape
-    unit = math.hypot(A0, A1 / math.sqrt(np.mean(task.blocks.n_samples)))
-    return unit * math.sqrt(n_blocks), RATIO * unit * math.sqrt(p)
+    unit = math.hypot(FLOOR, NOISE / math.sqrt(np.mean(task.blocks.n_samples)))
+    return unit * math.sqrt(n_blocks), RANK * unit * math.sqrt(p)
 
 
 def _finish(task: Task, solution: Solution, penalties: tuple[float, float]) -> Network:

@@ -14,8 +14,8 @@ from lgm.trust import Trust
 from lgm.whittle import Blocks
 
 TURN_DEGREE = 3
-# A trace has the strength 1 / (1 − c²), where c² is the component's coherence with the rest: under a half.
-TRACE_STRENGTH = 2.0
+# A trace has the strength 1 / (1 − c²), where c² is the component's coherence with the rest. Allow for c² up to 0.6.
+TRACE_STRENGTH = 2.5
 
 
 def gain(strength: np.ndarray) -> np.ndarray:
@@ -24,10 +24,10 @@ def gain(strength: np.ndarray) -> np.ndarray:
     return strength - 1 - np.log(strength)
 
 
-def noise_gain(blocks: Blocks, n_found: int, trust: Trust, floor: float = 1.0) -> float:
-    """The mean `gain` that noise could give, on top of a direction of strength `floor`."""
+def noise_gain(blocks: Blocks, n_found: int, trust: Trust) -> float:
+    """The mean `gain` that noise could give to one more direction."""
     noise = noise_strength(blocks.n_dimensions - n_found, trust.capped(blocks.n_samples))
-    return float(np.mean(gain(noise + floor - 1)))
+    return float(np.mean(gain(noise)))
 
 
 def find_hidden(spectra: Spectra, blocks: Blocks, fit: Refit, trust: Trust) -> tuple[np.ndarray, int]:
@@ -43,12 +43,10 @@ def find_hidden(spectra: Spectra, blocks: Blocks, fit: Refit, trust: Trust) -> t
         strengths.append(own)
         loadings.append(axes[f] * np.sqrt(excess[f]) @ rotation)
     gains = gain(np.array(strengths)).mean(axis=0)
-    DEBUG[:] = [gains, gain(excess + 1).mean(0)]
     floors = np.where(np.arange(rank) >= rank - spectra.n_removed, TRACE_STRENGTH, 1)
     passes = [gains[k] > max(noise_gain(blocks, k, trust), gain(floors[k])) for k in range(rank)]
     return np.array(loadings), int(np.cumprod(passes).sum())
 
-DEBUG = []
 
 def _axes(blocks: Blocks, fit: Refit) -> tuple[np.ndarray, np.ndarray]:
     """The directions (F, p, r) that L absorbs apart from the reference, and each one's d − 1 (F, r)."""

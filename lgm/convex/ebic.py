@@ -8,10 +8,12 @@ from itertools import product
 import numpy as np
 
 from lgm.convex.auto import screening_penalties
+from lgm.convex.refit import Refit, Refitter
 from lgm.convex.solve import Solution
 from lgm.convex.task import Task, certificate, support
 from lgm.errors import InputError
 from lgm.network import Network
+from lgm.whittle import Blocks
 
 GRID_STEP = math.sqrt(2)
 # Steps from the grid's centre. This is a factor of 256: beyond it the penalties no longer act.
@@ -22,9 +24,9 @@ GridPoint = tuple[int, int]
 
 @dataclass(frozen=True)
 class ExtendedBIC:
-    """The convex solution with the lowest −2 log-likelihood + parameters × log n + 4γ × edges × log p.
+    """The model on the convex path with the lowest −2 log-likelihood + parameters × log n + 4γ × edges × log p.
 
-    The likelihood is that of K − L, and the parameters include those of L's rank.
+    The likelihood is that of K − L, refitted without penalty, and the parameters include those of L's rank.
     """
 
     gamma: float = 0.5
@@ -39,36 +41,41 @@ class ExtendedBIC:
     def _select(self, task: Task) -> Network:
         centre = np.array(screening_penalties(task))
         reach = (1, int(task.fits_hidden))
-        solutions: dict[GridPoint, Solution] = {}
+        models: dict[GridPoint, tuple[Solution, Refit]] = {}
         scores: dict[GridPoint, float] = {}
-        points = _around((0, 0), (2 * reach[0], 2 * reach[1]))
+        refitter = Refitter(task.blocks, task.solve(*centre).sparse)
+        points = _around((0, 0), reach)
         while points:
             batch = task.solve(*(centre * GRID_STEP ** np.array(points)).T)
             for index, point in enumerate(points):
-                solutions[point] = batch[index]
-                scores[point] = self.score(task, batch[index])
-            # Rounding makes equal solutions tie, and a tie goes to the earliest, which ends the search.
-            best = min(scores, key=lambda point: round(scores[point], 1))
-            points = [point for point in _around(best, reach) if point not in scores]
-        found = certificate(task, solutions[best], *centre * GRID_STEP ** np.array(best))
+                solution = batch[index]
+                rank = max(int(np.median(solution.rank)), task.blocks.n_references)
+                models[point] = solution, refitter.fit(support(solution.sparse), rank, solution.sparse)
+                scores[point] = self.score(task.blocks, models[point][1])
+            best = min(scores, key=lambda point: scores[point])
+            # The same model can hold over several steps, so look two steps out before calling it the best.
+            points = [near for near in _around(best, reach) + _ahead(best, reach) if near not in scores]
+            points = [near for near in points if max(map(abs, near)) <= FARTHEST]
+        solution, fit = models[best]
+        found = certificate(task, solution, *centre * GRID_STEP ** np.array(best))
         found.update(ebic=scores[best], grid_size=len(scores), at_grid_edge=max(map(abs, best)) == FARTHEST)
-        return task.from_convex(solutions[best], found)
+        return task.from_refit(fit, bool(solution.converged), found, count_all=True)
 
-    def score(self, task: Task, solution: Solution) -> float:
-        blocks = task.convex_blocks
-        if solution.rank.min() < blocks.n_references:
-            return math.inf
-        precision = solution.sparse - solution.low_rank + blocks.offset
-        misfit = np.einsum("fij,fji->f", blocks.matrices, precision).real - np.linalg.slogdet(precision)[1]
-        n_edges, q = support(solution.sparse).sum() / 2, blocks.n_dimensions
-        rank = solution.rank - blocks.n_references
-        parameters = blocks.parts * (n_edges + rank * q - rank * (rank + 1) / 2) + rank
-        price = parameters @ np.log(blocks.n_samples) + 4 * self.gamma * n_edges * math.log(
-            precision.shape[-1]
+    def score(self, blocks: Blocks, fit: Refit) -> float:
+        rank, q = fit.rank - blocks.n_references, blocks.n_dimensions
+        per_block = blocks.parts * (fit.n_edges + rank * q - rank * (rank + 1) / 2) + rank
+        price = per_block * np.log(blocks.n_samples).sum() + 4 * self.gamma * fit.n_edges * math.log(
+            len(fit.graph)
         )
-        return float(2 * blocks.weights @ misfit + price)
+        # Refits of one model differ by their tolerance. Rounding makes them tie, and the earliest wins.
+        return round(float(2 * blocks.weights @ fit.state.loss + price))
 
 
 def _around(point: GridPoint, reach: GridPoint) -> list[GridPoint]:
     alphas, betas = (range(at - steps, at + steps + 1) for at, steps in zip(point, reach, strict=True))
-    return [near for near in product(alphas, betas) if max(map(abs, near)) <= FARTHEST]
+    return list(product(alphas, betas))
+
+
+def _ahead(point: GridPoint, reach: GridPoint) -> list[GridPoint]:
+    moves = [(2, 0), (-2, 0), (0, 2), (0, -2), (2, 2), (-2, -2)] if all(reach) else [(2, 0), (-2, 0)]
+    return [(point[0] + alpha, point[1] + beta) for alpha, beta in moves]

@@ -18,10 +18,13 @@ from scipy.linalg import lapack
 from lgm.convex.information import Entries
 from lgm.whittle import Blocks, hermitian
 
-PRIOR_WEIGHT = 0.02
+PRIOR_WEIGHT = 0.03
 MAX_STEPS, MAX_HALVINGS, MAX_CONJUGATE_STEPS = 100, 30, 10
+REFRESH_EVERY = 3
 # Stop when a further step would add less than this to a block's log-likelihood.
-TOLERANCE = 0.05
+TOLERANCE = 0.25
+# Newton steps are cut to this size, relative to K.
+LONGEST_STEP = 0.7
 # Blocks are fitted together as long as their information matrices fit in this.
 INFORMATION_BYTES = 2**27
 
@@ -110,12 +113,17 @@ class Refitter:
 
     def _descend(self, entries: Entries, state: State, rank: int, active: np.ndarray) -> bool:
         """Take the `active` blocks of `state` to their minima, in place, and say if all arrived."""
-        for _ in range(MAX_STEPS):
+        for step in range(MAX_STEPS):
             current = state.take(active)
+            if step % REFRESH_EVERY == 0:
+                roots = dict(zip(active, _roots(entries, current), strict=True))
             gradient = entries.pack(self._gradient(current, active))
-            steps = _newton_steps(entries, current, gradient)
+            steps = _newton_steps(entries, current, gradient, [roots[block] for block in active])
             gains = -np.sum(gradient * steps, axis=1) * self.blocks.weights[active]
             waiting, moves = active, entries.expand(steps)
+            relative = current.inverse @ moves
+            lengths = np.sqrt(np.einsum("fij,fji->f", relative, relative).real.clip(0))
+            moves /= np.maximum(lengths / LONGEST_STEP, 1)[:, None, None]
             for _ in range(MAX_HALVINGS):
                 trial = self._evaluate(state.K[waiting] + moves, rank, waiting)
                 better = trial.loss < state.loss[waiting] + 1e-9
@@ -163,17 +171,21 @@ def _roots(entries: Entries, state: State) -> Iterator[np.ndarray]:
         yield lapack.dpotrf(entries.information(covariances).T, overwrite_a=True)[0]
 
 
-def _newton_steps(entries: Entries, state: State, gradient: np.ndarray) -> np.ndarray:
+def _newton_steps(
+    entries: Entries, state: State, gradient: np.ndarray, roots: list[np.ndarray]
+) -> np.ndarray:
     """(F, n) by conjugate gradients, preconditioned with the Fisher information, which real EEG's
     Hessian resembles but does not equal. A block stops where the Hessian is not convex."""
-    roots, W, Wh = list(_roots(entries, state)), state.W, state.W.conj().mT
+    W, Wh = state.W, state.W.conj().mT
     larger, smaller = (pick(state.d[:, :, None], state.d[:, None]) for pick in (np.maximum, np.minimum))
     n_hidden = state.hidden[:, :, None].astype(int) + state.hidden[:, None]
     gamma = np.choose(n_hidden, [1, larger * (1 - smaller) / np.maximum(larger - smaller, 1e-9), 0])
 
     def hessian(x: np.ndarray) -> np.ndarray:
         X = entries.expand(x)
-        return entries.pack(W @ (gamma * (Wh @ X @ W)) @ Wh + PRIOR_WEIGHT * state.inverse @ X @ state.inverse)
+        return entries.pack(
+            W @ (gamma * (Wh @ X @ W)) @ Wh + PRIOR_WEIGHT * state.inverse @ X @ state.inverse
+        )
 
     def precondition(residuals: np.ndarray) -> np.ndarray:
         return np.array([lapack.dpotrs(root, r)[0] for root, r in zip(roots, residuals, strict=True)])

@@ -43,14 +43,22 @@ class Task:
             blocks.matrices, alpha, beta, self.tol, offset=blocks.offset, device=self.device, **options
         )
 
-    def from_refit(self, fit: Refit, converged: bool, diagnostics: dict[str, Any]) -> Network:
+    def from_refit(
+        self, fit: Refit, converged: bool, diagnostics: dict[str, Any], count_all: bool = False
+    ) -> Network:
         """A refit. What its L holds beyond the hidden variables joins the offset, so the likelihood keeps it."""
         K, offset = fit.state.K, self.blocks.offset
         loadings, n_hidden = find_hidden(self.spectra, self.blocks, fit, self.trust)
+        n_hidden = loadings.shape[-1] if count_all else n_hidden
         counted, whole = (low_rank_from_loadings(K + offset, A) for A in (loadings[..., :n_hidden], loadings))
         found = diagnostics | {"fitted_rank": fit.rank, "fits_hidden": self.fits_hidden}
         return self._network(
-            K, loadings[..., :n_hidden], offset + counted - whole, n_hidden, converged and fit.converged, found
+            K,
+            loadings[..., :n_hidden],
+            offset + counted - whole,
+            n_hidden,
+            converged and fit.converged,
+            found,
         )
 
     def from_convex(self, solution: Solution, diagnostics: dict[str, Any]) -> Network:
@@ -61,14 +69,20 @@ class Task:
         if np.linalg.eigvalsh(K).min() <= 0:
             # Along a removed direction nothing keeps K definite. The refit's prior does.
             fit = Refitter(self.blocks, K).fit(support(K), n_hidden + self.blocks.n_references, K)
-            return self.from_refit(fit, converged, diagnostics)
+            return self.from_refit(fit, converged, diagnostics, count_all=True)
         loadings = loadings_from_low_rank(K + blocks.offset, solution.low_rank, ranks.max(), blocks.reference)
         loadings = loadings * (np.arange(ranks.max()) < ranks[:, None, None])
         found = diagnostics | {"fits_hidden": self.fits_hidden or bool(ranks.any())}
         return self._network(K, loadings, blocks.offset, n_hidden, converged, found)
 
     def _network(
-        self, K: np.ndarray, loadings: np.ndarray, offset: np.ndarray, n_hidden: int, converged: bool, found: dict[str, Any]
+        self,
+        K: np.ndarray,
+        loadings: np.ndarray,
+        offset: np.ndarray,
+        n_hidden: int,
+        converged: bool,
+        found: dict[str, Any],
     ) -> Network:
         return Network.from_fit(
             self.spectra,

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # Above this, moderate edges are likely to be missed, and the result says so.
 MODERATE_COHERENCE = 0.2
+MOST_NAMED = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,7 +102,7 @@ class Network:
             lagged=lagged.marked,
             lagged_strength=lagged.strength,
             leads=lagged.leads,
-            lags_tested=bool(can_test_lags(spectra)),
+            lags_tested=can_test_lags(spectra),
             trust=trust,
             **extras,
         )
@@ -191,8 +192,8 @@ class Network:
             notes.append(f"The data are few: edges with {weakest} could be missed.")
         if self.n_hidden >= self.countable_hidden and self.diagnostics.get("fits_hidden", True):
             notes.append(
-                f"These channels can count only {self.countable_hidden} hidden variable(s) beside the graph. "
-                "There may be more."
+                f"The hidden count is uncertain: beside this graph, these channels can count reliably up to "
+                f"{self.countable_hidden}."
             )
         if not self.lags_tested:
             notes.append("Lagged edges were not tested: that needs phases, and more samples than channels.")
@@ -218,7 +219,10 @@ class Network:
             f"{len(self.channels)} channels, {self.band[0]:g}-{self.band[1]:g} Hz, {self.seconds:g} s: "
             f"{edges}, {self.n_lagged} lagged, {self.n_hidden} hidden."
         )
-        return " ".join([found, *self.caveats])
+        dropped = [f"{name} ({why})" for name, why in self.diagnostics.get("dropped", {}).items()]
+        more = f" and {len(dropped) - MOST_NAMED} more" if len(dropped) > MOST_NAMED else ""
+        left_out = [f"Left out: {', '.join(dropped[:MOST_NAMED])}{more}."] if dropped else []
+        return " ".join([found, *left_out, *self.caveats])
 
     def __repr__(self) -> str:
         return f"<Network | {self.summary()}>"

@@ -43,15 +43,15 @@ class Spectrum:
         return freqs, tapers[:, None] * waves
 
     def _segment_length(self, recording: Recording) -> int:
-        """`segment_seconds`, or for epochs the nearest length that fills an epoch."""
+        """`segment_seconds`; for epochs the nearest length that fills one; for a few short spans, half."""
         target = round(self.segment_seconds * recording.sfreq)
         lengths, counts = np.unique(np.diff(recording.spans), return_counts=True)
-        if counts.size == 0 or counts.max() < max(3, counts.sum() / 2):
-            return target
-        epoch = int(lengths[counts.argmax()])
-        if not recording.sfreq / 4 <= epoch <= 4 * target:
-            return target
-        return epoch // max(1, round(epoch / target))
+        if counts.size and counts.max() >= max(3, counts.sum() / 2):
+            epoch = int(lengths[counts.argmax()])
+            if recording.sfreq / 4 <= epoch <= 4 * target:
+                return epoch // max(1, round(epoch / target))
+        too_broken = counts @ (lengths // target) < 2 <= counts @ lengths / target
+        return target // 2 if too_broken else target
 
 
 @dataclass(frozen=True)
