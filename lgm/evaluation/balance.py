@@ -16,6 +16,8 @@ from lgm.evaluation.regression import explained, share_at_least
 from lgm.evaluation.results import Balance
 
 _MAX_CATEGORIES = 8  # a column with more is a list of names or remarks
+# Medians this close, in dB, do not count as different. Brain sources move these a little too.
+_NEGLIGIBLE = {"noise_floor": 1.0, "mains_power": 1.0, "high_frequency_power": 0.5}
 
 
 def measure_balance(measures: Mapping[str, np.ndarray], people: People, level: float) -> list[Balance]:
@@ -26,7 +28,8 @@ def measure_balance(measures: Mapping[str, np.ndarray], people: People, level: f
     balances = [_numeric(name, v, people) for name, v in measures.items() if not np.isnan(v).all()]
     varying = [balance for balance in balances if balance.p_value < 1 or balance.separation > 0]
     corrected = dict(zip((b.name for b in varying), holm([b.p_value for b in varying]).tolist(), strict=True))
-    return [_judged(balance, corrected.get(balance.name, 1.0), level) for balance in balances]
+    judged = [_judged(balance, corrected.get(balance.name, 1.0), level) for balance in balances]
+    return [replace(b, differs=False) if _negligible(b.name, measures[b.name], people) else b for b in judged]
 
 
 def covariate_balance(
@@ -56,6 +59,10 @@ def describe(balance: Balance) -> str:
     """Such as "mains power (A: 0.2; C: 0.01)"."""
     groups = "; ".join(f"{group}: {summary}" for group, summary in balance.summary.items())
     return f"{balance.name.replace('_', ' ')} ({groups})"
+
+
+def _negligible(name: str, values: np.ndarray, people: People) -> bool:
+    return bool(np.ptp([np.median(sample) for sample in people.split(values)]) < _NEGLIGIBLE.get(name, 0))
 
 
 def _judged(balance: Balance, p_corrected: float, level: float) -> Balance:

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy import stats
 from sklearn.model_selection import GroupKFold, LeaveOneGroupOut
 
 from lgm.evaluation.design import Design
 from lgm.evaluation.discriminant import nearest_mean_scores, ridge_scores
 from lgm.evaluation.features import Blocks
-from lgm.evaluation.intervals import area_under_curve, mean_of, wilson
+from lgm.evaluation.intervals import area_under_curve, mean_of, widened, wilson
 from lgm.evaluation.people import People
 from lgm.evaluation.regression import share_at_least
 from lgm.evaluation.results import Classification, Estimate
@@ -47,7 +48,8 @@ def gain(first: Classification, second: Classification, people: People, design: 
     strata = [change.reshape(-1, len(people.groups)).mean(axis=1)] if people.paired else people.split(change)
     rng = np.random.default_rng(design.seed)
     draws = np.mean([rng.choice(stratum, (4000, len(stratum))).mean(axis=1) for stratum in strata], axis=0)
-    low, high = np.quantile(draws, [design.level / 2, 1 - design.level / 2]).tolist()
+    level = widened(design.level, max(first.variance_inflation, second.variance_inflation))
+    low, high = np.quantile(draws, [level / 2, 1 - level / 2]).tolist()
     return Estimate(first.balanced_accuracy.value - second.balanced_accuracy.value, low, high)
 
 
@@ -71,27 +73,22 @@ def _validate(scorer: Scorer, people: People, design: Design) -> Classification:
     scores = np.empty_like(members)
     for train, test in folds.split(people.labels, groups=people.person):
         scores[test] = scorer(train, test, members[train])
-    correct = scores.round(9).argmax(axis=2) == labellings
-    balanced = (correct / people.sizes[labellings]).sum(axis=0) / len(people.groups)
-    return _summarise(
-        scores[:, 0].round(9),
-        correct[:, 0],
-        float(share_at_least(balanced[0], balanced)),
-        people,
-        design.level,
-    )
+    return _summarise(scores.round(9), labellings, people, design.level)
 
 
-def _summarise(
-    scores: np.ndarray, correct: np.ndarray, p: float, people: People, level: float
-) -> Classification:
+def _summarise(scores: np.ndarray, labellings: np.ndarray, people: People, level: float) -> Classification:
+    """From the scores (n, B, k) of `labellings` (n, B), of which the first is the true one."""
     k, n_people = len(people.groups), people.person[-1] + 1
-    recalls = [wilson(hits.mean(), len(hits), level) for hits in people.split(correct)]
-    areas = [
-        area_under_curve(scores[people.labels == group, group], scores[people.labels != group, group], level)
-        for group in range(k)
-    ]
-    accuracy = wilson(correct.mean(), n_people, level)
+    correct = scores.argmax(axis=2) == labellings
+    balanced = (correct / people.sizes[labellings]).sum(axis=0) / k
+    p_value = float(share_at_least(balanced[0], balanced))
+    # Folds share their training data, so their errors go together. The permutations show how much.
+    independent = (k - 1) / k**4 * np.sum(1 / people.sizes)
+    inflation = max(1.0, float(np.mean((balanced[1:] - 1 / k) ** 2) / independent))
+    wide = widened(level, inflation)
+    recalls = [wilson(hits.mean(), len(hits), wide) for hits in people.split(correct[:, 0])]
+    accuracy = wilson(correct[:, 0].mean(), n_people, wide)
+    areas = [_area(scores[:, :, group], labellings == group, level) for group in range(k)]
     return Classification(
         accuracy=accuracy,
         balanced_accuracy=accuracy if people.paired else mean_of(recalls),
@@ -100,7 +97,16 @@ def _summarise(
         specificity=recalls[1] if k == 2 else None,
         chance=1 / k,
         chance_accuracy=float(people.sizes.max() / len(people)),
-        p_value=p,
-        p_corrected=p,
-        correct=correct,
+        p_value=p_value,
+        p_corrected=p_value,
+        correct=correct[:, 0],
+        variance_inflation=inflation,
     )
+
+
+def _area(scores: np.ndarray, inside: np.ndarray, level: float) -> Estimate:
+    """The AUC of one group against the rest, from scores and memberships (n, B), widened in the same way."""
+    n, m = len(inside), inside[:, 0].sum()
+    beyond_half = ((stats.rankdata(scores, axis=0) - (n + 1) / 2) * inside).sum(axis=0) / (m * (n - m))
+    inflation = max(1.0, np.mean(beyond_half[1:] ** 2) * 12 * m * (n - m) / (n + 1))
+    return area_under_curve(scores[inside[:, 0], 0], scores[~inside[:, 0], 0], widened(level, inflation))

@@ -26,7 +26,7 @@ class Design:
         primary_measure: the measure of the primary test.
         features: the feature sets to classify from. `quality` also runs whenever `checks` is on.
         checks: whether to ask of each finding if it holds.
-        null_recordings: simulated recordings in the dipole null; 0 for none.
+        null_recordings: simulated recordings in the dipole null of the primary band; 0 for none.
         n_permutations: label permutations behind the p-values of edges and classifiers.
         level: the chance of any false finding in a study. Intervals cover 1 − level.
         seed: of the permutations and the dipole null.
@@ -41,7 +41,7 @@ class Design:
     primary_measure: str = "n_edges"
     features: Sequence[str] = FEATURE_SETS
     checks: bool = True
-    null_recordings: int = 20
+    null_recordings: int = 12
     n_permutations: int = 999
     level: float = 0.05
     seed: int = 0

@@ -61,11 +61,10 @@ def evaluate(study: "Study", design: Design | None = None) -> Evaluation:
         if design.checks
         else [{}] * len(claims)
     )
-    null_bands = list(dict.fromkeys([primary[0], *(claim.test.band for claim in claims)]))
     first_recordings = np.array([rows[0] for rows in people.rows])
     null, null_notes = cautions.attempt(
         "The dipole null",
-        lambda: dipole_null(study, null_bands, design.null_recordings, design.seed, level, first_recordings),
+        lambda: dipole_null(study, primary[:1], design.null_recordings, design.seed, level, first_recordings),
     )
 
     names = np.array(people.groups)[people.labels]

@@ -14,6 +14,11 @@ def wilson(share: float, n: int, level: float) -> Estimate:
     return Estimate(float(share), float(min(low, share)), float(max(high, share)))
 
 
+def widened(level: float, inflation: float) -> float:
+    """The level at which an interval allows for a variance that is `inflation` times its own."""
+    return float(2 * stats.norm.sf(stats.norm.isf(level / 2) * np.sqrt(inflation)))
+
+
 def mean_of(estimates: list[Estimate]) -> Estimate:
     """The mean of independent estimates, with their margins added in quadrature on each side."""
     value, low, high = np.array(estimates).T

@@ -10,7 +10,7 @@ from scipy import stats
 
 from lgm.errors import InputError
 from lgm.evaluation.counts import network_counts
-from lgm.evaluation.design import MEASURES, NOUNS
+from lgm.evaluation.design import MEASURES, NOUNS, Design
 from lgm.evaluation.ranks import holm
 from lgm.evaluation.results import DipoleNull
 from lgm.network import Network
@@ -26,7 +26,7 @@ _EDGE_COLUMNS = ["channel_a", "channel_b", "distance", "cohort", "null", "p_corr
 def dipole_null(
     study: "Study",
     bands: Sequence[str],
-    n_recordings: int = 20,
+    n_recordings: int = Design.null_recordings,
     seed: int = 0,
     level: float = 0.05,
     rows: np.ndarray | None = None,
@@ -40,7 +40,7 @@ def dipole_null(
     if study.positions is None:
         raise InputError("It needs the positions of all electrodes.")
     # Longer than needed, since cleaning trims the null as it does the cohort.
-    head = study.positions, study.channels, 1.25 * study.seconds + 10, study.sfreq
+    head = study.positions, study.channels, 1.1 * study.seconds + 10, study.sfreq
     seeds = np.random.default_rng(seed).integers(2**32, size=n_recordings).tolist()
     table = pd.DataFrame({"subject": [f"null-{number + 1}" for number in range(n_recordings)]})
     null = study.fit_like(Cohort(table, [partial(_raw, *head, seed=s) for s in seeds]), list(bands))
@@ -78,8 +78,11 @@ def _edges(cohort: Sequence[Network], null: Sequence[Network], level: float, n_b
     seen, expected = (
         np.sum([net.partial_coherence[a, b] > 0 for net in nets], axis=0) for nets in (cohort, null)
     )
-    p_values = stats.hypergeom.sf(seen - 1, len(cohort) + len(null), seen + expected, len(cohort))
-    corrected = np.minimum(holm(p_values) * n_bands, 1)
+    chance = stats.hypergeom(len(cohort) + len(null), seen + expected, len(cohort))
+    # A pair that is an edge almost never, or almost always, cannot reach the level and need not be paid for.
+    possible = chance.sf(np.minimum(seen + expected, len(cohort)) - 1) <= level
+    corrected = np.ones(len(seen))
+    corrected[possible] = np.minimum(holm(chance.sf(seen - 1)[possible]) * n_bands, 1)
     columns = (
         channels[a],
         channels[b],

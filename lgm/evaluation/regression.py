@@ -66,7 +66,7 @@ def f_test(values: np.ndarray, people: People, covariates: np.ndarray) -> float:
     share = explained(values[:, None], people, covariates, np.arange(len(people))[None]).item()
     tested = len(people.groups) - 1
     spare = len(people) - nuisance_basis(people, covariates).shape[1] - tested
-    return float(stats.beta.sf(share, tested / 2, spare / 2))
+    return float(max(stats.beta.sf(share, tested / 2, spare / 2), np.finfo(float).eps))
 
 
 def share_at_least(observed: np.ndarray | float, null: np.ndarray) -> np.ndarray:

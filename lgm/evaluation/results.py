@@ -95,6 +95,8 @@ class Classification:
         p_value: of the balanced accuracy, by permutation.
         p_corrected: over all the study's classifiers.
         correct: (n,) whether each row of `Evaluation.people` was classified correctly.
+        variance_inflation: how much more the balanced accuracy varies over permutations than independent
+            trials would. The intervals are widened by it.
     """
 
     accuracy: Estimate
@@ -107,6 +109,7 @@ class Classification:
     p_value: float
     p_corrected: float
     correct: np.ndarray
+    variance_inflation: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -169,7 +172,7 @@ class Evaluation:
         classifiers: by feature set, over all bands. One that could not run is absent, and in `notes`.
         network_gain: balanced accuracy of `network` minus that of `band_power`.
         validation: the cross-validation's name, for a Methods paragraph.
-        null: the dipole null by band: the primary band and those with a finding. Empty without positions.
+        null: the dipole null of the primary band, under its name. Empty without positions.
         warnings: sentences for the first screen: what differs between the groups besides the brain.
         notes: sentences on what was averaged, left out or not run.
     """

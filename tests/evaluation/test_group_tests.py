@@ -125,11 +125,12 @@ def test_a_quality_measure_that_differs_or_that_one_group_lacks_is_flagged(make_
         "same": noise,
         "constant": np.ones(24),
         "unmeasured": np.full(24, np.nan),
+        "noise_floor": 0.5 * people.labels,
         "rate": 250.0 + 250 * people.labels,
         "mains": np.where(people.labels, np.nan, noise),
     }
     flags = {balance.name: balance.differs for balance in measure_balance(measures, people, 0.05)}
-    assert flags == {"same": False, "constant": False, "rate": True, "mains": True}
+    assert flags == {"same": False, "constant": False, "noise_floor": False, "rate": True, "mains": True}
 
 
 def test_a_confounded_category_is_flagged(make_people):

@@ -1,0 +1,162 @@
+"""Measure how often studies report a difference, and how often they show it as holding.
+
+Fitting is what costs, so one pool of recordings is fitted for each condition, under both references, and
+many studies are drawn from the pools. Studies therefore share recordings, and the rates are less certain
+than their number suggests. Everything after the fits is `evaluate` as users run it.
+"""
+
+import argparse
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+
+from lgm.convex import LatentGraphicalLasso
+from lgm.evaluation import FEATURE_SETS, Design, evaluate
+from lgm.recordings import Cohort, bids_cohort
+from lgm.simulate import from_dipoles
+from lgm.study import run_study
+
+BANDS = {"broad": (4, 30), "delta": (1, 4), "theta": (4, 8), "alpha": (8, 13), "beta": (13, 30)}
+PAIRS = ((3, 14), (5, 12), (8, 18))
+# Everybody has three lagged pairs, so that noise, power and cleaning have something to hide.
+CONDITIONS = {
+    "baseline": {},
+    "sensor noise x1.5": {"noise": 1.5},
+    "sensor noise x3": {"noise": 3.0},
+    "alpha power x4": {"alpha": 4.0},
+    "2 components removed": {"removed": 2},
+    "no lagged coupling": {"coherence": 0.0},
+}
+
+
+def record(seed, spread, noise=1.0, alpha=1.0, removed=0, coherence=0.7):
+    """One person, whose own noise and alpha power vary by a log-normal factor of this `spread`."""
+    rng = np.random.default_rng([seed, 1])
+    own_noise, own_alpha = rng.lognormal(0, spread, 2)
+    simulation = from_dipoles(
+        seed=seed,
+        pairs=PAIRS,
+        coherence=coherence,
+        sensor_noise=0.1 * noise * own_noise,
+        alpha_power=alpha * own_alpha,
+    )
+    data = simulation.data
+    # Like ICA's components, these are uncorrelated with what remains.
+    sources = np.linalg.svd(data, full_matrices=False).Vh
+    components = np.linalg.qr(rng.standard_normal((len(data), len(data)))).Q[:removed] @ sources
+    return replace(simulation, data=data - data @ components.T @ components).to_raw()
+
+
+def simulated_pools(size, spread):
+    names = [name for name in CONDITIONS for _ in range(2 * size if name == "baseline" else size)]
+    table = pd.DataFrame({"subject": [f"s{seed:04d}" for seed in range(len(names))], "group": names})
+    return Cohort(
+        table, [partial(record, seed, spread, **CONDITIONS[name]) for seed, name in enumerate(names)]
+    )
+
+
+def drawn(pool, other, rows, groups):
+    """What `evaluate` reads of a study, for these rows of the pool."""
+
+    def take(by_band):
+        return {band: [items[row] for row in rows] for band, items in by_band.items()}
+
+    return SimpleNamespace(
+        recordings=pool.recordings.iloc[rows].assign(group=groups).reset_index(drop=True),
+        quality=pool.quality.iloc[rows].reset_index(drop=True),
+        covariates=(),
+        bands=pool.bands,
+        reference=pool.reference,
+        networks=take(pool.networks),
+        summaries=take(pool.summaries),
+        refit=lambda reference, bands: drawn(other, pool, rows, groups),
+    )
+
+
+def studies(pool, other, first, second, sizes, count, features=()):
+    """Evaluations of `count` studies, with groups drawn from the rows `first` and `second`."""
+    rng = np.random.default_rng(0)
+    for seed in range(count):
+        a = rng.choice(first, sizes[0], replace=False)
+        b = rng.choice(np.setdiff1d(second, a), sizes[1], replace=False)
+        study = drawn(pool, other, [*a, *b], ["a"] * len(a) + ["b"] * len(b))
+        yield evaluate(study, Design(features=features, null_recordings=0, n_permutations=399, seed=seed))
+
+
+def finding_rates(evaluations):
+    rows = []
+    for evaluation in evaluations:
+        holding = [finding.test.measure for finding in evaluation.findings if finding.verdict == "holds"]
+        counts = [test.measure for test in evaluation.tests if test.significant]
+        rows.append(
+            {
+                "count or edge differs": bool(counts) or evaluation.edges["significant"].any(),
+                "count differs": bool(counts),
+                "any holds": bool(holding),
+                "n_lagged differs": "n_lagged" in counts,
+                "n_lagged holds": "n_lagged" in holding,
+            }
+        )
+    return pd.DataFrame(rows).mean()
+
+
+def classifier_rates(evaluations):
+    rows = [
+        {
+            "features": name,
+            "balanced accuracy": result.balanced_accuracy.value,
+            "auc": result.auc.value,
+            "p <= 0.05": result.p_value <= 0.05,
+            "interval covers 0.5": result.balanced_accuracy.low <= 0.5 <= result.balanced_accuracy.high,
+        }
+        for evaluation in evaluations
+        for name, result in evaluation.classifiers.items()
+    ]
+    return pd.DataFrame(rows).groupby("features", sort=False).mean()
+
+
+def show(title, table):
+    print(f"\n{title}\n{table.to_string(float_format='{:.3f}'.format)}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--pool", type=int, default=40, help="recordings a condition; the baseline has twice as many"
+    )
+    parser.add_argument("--per-group", type=int, nargs=2, default=(12, 12))
+    parser.add_argument("--studies", type=int, default=200, help="for each rate of findings")
+    parser.add_argument("--classified", type=int, default=50, help="studies with every feature set")
+    parser.add_argument(
+        "--spread", type=float, default=0.2, help="of log noise and log alpha power between people"
+    )
+    parser.add_argument("--bands", nargs="+", choices=BANDS, default=["broad", "alpha"])
+    parser.add_argument("--bids", type=Path, help="draw groups at random from this real cohort instead")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the fits")
+    args = parser.parse_args()
+
+    cohort = bids_cohort(args.bids) if args.bids else simulated_pools(args.pool, args.spread)
+    bands = {name: BANDS[name] for name in args.bands}
+    pool = run_study(cohort, bands=bands, estimator=LatentGraphicalLasso(), cache_dir=args.cache, n_jobs=1)
+    draw = partial(studies, pool, pool.refit("recorded", args.bands), sizes=args.per_group)
+    rows = (
+        {"baseline": pool.recordings.index}
+        if args.bids
+        else pool.recordings.groupby("group", sort=False).groups
+    )
+    baseline = rows["baseline"]
+
+    rates = {name: finding_rates(draw(rows[name], baseline, count=args.studies)) for name in rows}
+    show("Share of studies, each condition against the baseline", pd.DataFrame(rates).T)
+    for name in ("baseline", "no lagged coupling") if args.classified else ():
+        if name in rows:
+            evaluations = draw(rows[name], baseline, count=args.classified, features=FEATURE_SETS)
+            show(f"Classifiers, {name} against the baseline", classifier_rates(evaluations))
+
+
+if __name__ == "__main__":
+    main()

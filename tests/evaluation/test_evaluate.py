@@ -1,0 +1,193 @@
+"""The whole evaluation, on one small fitted study of dipoles in which only the controls are coupled."""
+
+import json
+import pickle
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+
+from lgm.convex import FixedPenalties, LatentGraphicalLasso
+from lgm.errors import InputError
+from lgm.evaluation import FEATURE_SETS, Design, Features, evaluate, observations
+from lgm.evaluation.classification import _kernels
+from lgm.evaluation.features import feature_blocks
+from lgm.evaluation.null import compare_with_null
+from lgm.recordings import Cohort
+from lgm.simulate import from_dipoles
+from lgm.study import Study, run_study
+
+PAIRS = ((3, 14), (5, 12), (8, 18))
+QUICK = {"n_permutations": 199, "null_recordings": 0, "features": ()}
+
+
+def record(seed, coherence):
+    return from_dipoles(seed=seed, pairs=PAIRS, coherence=coherence).to_raw()
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    table = pd.DataFrame({"subject": [f"s{i:02d}" for i in range(20)], "group": ["patient", "control"] * 10})
+    table["Years"] = 60 + np.arange(20) // 2
+    sources = [partial(record, seed, 0.7 * (seed % 2)) for seed in range(20)]
+    estimator = LatentGraphicalLasso(selection=FixedPenalties(0.2, 0.3))  # quicker than choosing them
+    settings = {"n_jobs": 1, "progress": False, "cache_dir": tmp_path_factory.mktemp("cache")}
+    return run_study(Cohort(table, sources), bands={"broad": (4, 30)}, estimator=estimator, **settings)
+
+
+@pytest.fixture(scope="module")
+def evaluation(study):
+    return evaluate(study, Design(n_permutations=199, null_recordings=8, scores=["Years"]))
+
+
+def lagged_finding(evaluation):
+    return next(finding for finding in evaluation.findings if finding.test.measure == "n_lagged")
+
+
+def test_a_difference_in_lagged_coupling_is_found_and_holds(study, evaluation):
+    counts = [network.n_lagged for network in study.networks["broad"]]
+    metrics = evaluation.metrics()
+    assert metrics["broad/n_lagged/p_value"] == pytest.approx(
+        stats.mannwhitneyu(counts[::2], counts[1::2]).pvalue, abs=2e-4
+    )
+    assert metrics["broad/n_lagged/difference_high"] < 0
+    assert metrics["broad/n_lagged/holds"] is True, lagged_finding(evaluation).checks
+    assert metrics["broad/n_hidden/significant"] is False
+    assert metrics["classification/network/balanced_accuracy"] > 0.85
+    assert evaluation.findings[0].primary
+    assert evaluation.warnings == []
+
+
+def test_the_planted_pairs_are_the_edges_that_differ(study):
+    edges = evaluate(study, Design(**QUICK | {"n_permutations": 999}, checks=False)).edges
+    found = edges[edges["significant"] & (edges["kind"] == "lagged")]
+    planted = {(study.channels[a], study.channels[b]) for a, b in PAIRS}
+    pairs = set(zip(found["channel_a"], found["channel_b"], strict=True))
+    assert planted <= pairs
+    # A source also shows at the neighbours of its electrode.
+    assert all(set(pair) & set(sum(planted, ())) for pair in pairs)
+    assert set(found["higher"]) == {"control"}
+    assert (found["effect"] < -0.7).all()
+
+
+def test_metrics_are_strict_json_without_names(evaluation):
+    text = json.dumps(evaluation.metrics(), allow_nan=False)
+    assert not [name for name in ("patient", "control", "Years", "s01") if name in text]
+
+
+def test_a_model_without_edges_has_the_same_keys(study, evaluation):
+    networks = {"broad": [replace(net, has_edges=False) for net in study.networks["broad"]]}
+    other = evaluate(
+        replace(study, networks=networks), Design(null_recordings=0, scores="Years", checks=False)
+    )
+    metrics = other.metrics()
+    assert metrics.keys() == evaluation.metrics().keys()
+    assert metrics["broad/n_edges/p_value"] is metrics["broad/sparsity/accuracy"] is None
+    assert metrics["broad/n_lagged/verdict"] == "not fully checked"
+    assert any("no primary test" in note for note in other.notes)
+
+
+def test_repeating_recordings_adds_no_evidence(study):
+    doubled = replace(
+        study,
+        recordings=pd.concat([study.recordings] * 2, ignore_index=True),
+        quality=pd.concat([study.quality] * 2, ignore_index=True),
+        networks={"broad": study.networks["broad"] * 2},
+        summaries={"broad": study.summaries["broad"] * 2},
+    )
+    design = Design(**QUICK | {"features": ["network"]}, checks=False)
+    assert evaluate(doubled, design).metrics() == evaluate(study, design).metrics()
+
+
+def test_the_same_finding_does_not_hold_when_the_groups_were_cleaned_differently(study):
+    quality = study.quality.assign(directions_removed=[2, 0] * 10)
+    result = evaluate(replace(study, quality=quality), Design(**QUICK))
+    assert lagged_finding(result).verdict == "does not hold"
+    assert lagged_finding(result).checks["quality"].outcome == "cannot tell"
+    assert "directions removed (patient: 2; control: 0)" in result.warnings[0]
+
+
+def test_the_same_finding_does_not_hold_when_band_power_differs(study):
+    summaries = [
+        replace(summary, relative_power=summary.relative_power / (1 + row % 2))
+        for row, summary in enumerate(study.summaries["broad"])
+    ]
+    finding = lagged_finding(evaluate(replace(study, summaries={"broad": summaries}), Design(**QUICK)))
+    assert finding.checks["power"].outcome in ("failed", "cannot tell")
+
+
+def test_a_reference_that_changes_nothing_is_not_a_check(study, monkeypatch):
+    monkeypatch.setattr(Study, "refit", lambda self, reference, bands: self)
+    finding = lagged_finding(evaluate(study, Design(**QUICK)))
+    assert (finding.checks["reference"].outcome, finding.verdict) == ("not checked", "not fully checked")
+
+
+def test_a_small_paired_study_says_that_it_cannot_reach_significance(study):
+    recordings = study.recordings.assign(subject=[f"p{i // 2}" for i in range(20)])
+    recordings.loc[8:, "group"] = ""
+    result = evaluate(replace(study, recordings=recordings, positions=None), Design(checks=False))
+    assert result.paired
+    assert {test.test for test in result.tests} == {"Wilcoxon signed-rank"}
+    assert any("so few people" in warning for warning in result.warnings)
+    assert any("dipole null was not run" in note for note in result.notes)
+
+
+def test_three_groups_get_an_omnibus_test_and_a_verdict_on_the_pair_furthest_apart(study):
+    recordings = study.recordings.copy()
+    recordings.loc[0:8:2, "group"] = "other"
+    result = evaluate(replace(study, recordings=recordings), Design(**QUICK))
+    finding = lagged_finding(result)
+    assert (finding.test.test, finding.test.pair[1]) == ("Kruskal-Wallis", "control")
+    assert result.classifiers["quality"].chance == pytest.approx(1 / 3)
+
+
+def test_the_dipole_null_has_edges_but_hardly_a_lagged_one(evaluation):
+    counts = evaluation.null["broad"].counts.groupby("source").mean()
+    assert counts.loc["null", "n_edges"] == pytest.approx(counts.loc["cohort", "n_edges"], rel=0.4)
+    assert counts.loc["null", "n_lagged"] < 0.5 < counts.loc["cohort", "n_lagged"]
+    edges = evaluation.null["broad"].edges
+    assert np.average(edges["distance"], weights=edges["null"]) < 0.7 * edges["distance"].mean()
+
+
+def test_only_an_edge_that_the_null_lacks_is_in_excess(study):
+    networks = study.networks["broad"][::2]
+    extra = np.zeros((19, 19))
+    extra[0, 18] = extra[18, 0] = 0.01
+    cohort = [replace(net, sparse=net.sparse + extra) for net in networks]
+    edges = compare_with_null(cohort, networks, 0.05).edges
+    assert edges.loc[edges["excess"], ["channel_a", "channel_b"]].to_numpy().tolist() == [["Fp1", "O2"]]
+
+
+@pytest.mark.parametrize("name", FEATURE_SETS)
+def test_the_transformer_gives_the_features_of_the_folds(study, name):
+    X = observations(study)
+    transformer = pickle.loads(pickle.dumps(Features(name).fit(X[:15])))
+    vectors = transformer.transform(X)
+    kernel = _kernels(feature_blocks(name, X), np.arange(15), np.arange(15, 20))[0]
+    assert vectors @ vectors[:15].T == pytest.approx(kernel)
+    assert len(set(transformer.get_feature_names_out())) == vectors.shape[1]
+
+
+def test_the_transformer_works_in_a_pipeline_on_plain_networks(study):
+    networks = study.networks["broad"]
+    pipeline = make_pipeline(Features("network"), RidgeClassifier())
+    assert cross_val_score(pipeline, networks, study.recordings["group"], cv=4).mean() > 0.75
+    with pytest.raises(InputError, match="channels"):
+        Features().fit(networks).transform([replace(networks[0], channels=networks[0].channels[::-1])])
+    with pytest.raises(InputError, match="nothing for the tangent"):
+        Features("tangent").fit(networks)
+
+
+def test_network_features_know_no_power(study, rng):
+    net = study.networks["broad"][1]
+    gains = rng.uniform(0.5, 2, net.scales.shape)
+    outer = gains[:, :, None] * gains[:, None]
+    louder = replace(net, sparse=net.sparse / outer, low_rank=net.low_rank / outer, scales=net.scales * 7)
+    before, after = Features().fit(study.networks["broad"]).transform([net, louder])
+    assert after == pytest.approx(before, abs=1e-6)
