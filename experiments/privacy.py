@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 HIDDEN = "hidden"
 METHOD = {"preprocess", "bands", "copula", "spectrum", "estimator", "selection", "trust"}
 NUMBERS_ONLY = {"experiment", "design", "seconds", "held_out", "resamples", "seed"}
-CHOICES = METHOD | {"experiment", "data", "preset", "device"}
+CHOICES = METHOD | {"experiment", "data", "preset", "device", "experiment.simulators", "experiment.marginals"}
+CHOICES |= {"design.by", "design.features", "design.primary_band", "design.primary_measure"}
 # How a job is run, which says nothing of what it computes.
 PLUMBING = {"logger", "n_jobs", "cache_dir", "progress", "hydra"}
 MEASURES = ["n_channels", "seconds", "n_edges", "sparsity", "n_hidden", "n_lagged", "converged"]

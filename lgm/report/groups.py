@@ -28,7 +28,10 @@ def plot_measures(evaluation: Evaluation) -> Figure:
     values = evaluation.values
     measures = [name for name in ("sparsity", "n_hidden", "n_lagged") if values[name].notna().any()]
     tests = {(test.band, test.measure): test for test in evaluation.tests}
-    figure, axes = grid(len(measures), 1, height=2.3, gridspec_kw={"hspace": 0.1})
+    shape = (len(measures), 1) if len(evaluation.bands) > 2 else (1, len(measures))
+    figure, axes = grid(
+        *shape, height=2.3 if shape[0] > 1 else 3, gridspec_kw={"hspace": 0.1, "wspace": 0.08}
+    )
     width = len(evaluation.groups) + 1
     for ax, measure in zip(axes.flat, measures, strict=True):
         for place, band in enumerate(evaluation.bands):

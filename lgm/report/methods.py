@@ -103,10 +103,9 @@ def _model(study: "Study", setup: Setup) -> list[str]:
     estimator, fits = setup.estimator, [net for networks in study.networks.values() for net in networks]
     model = MODELS.get(type(estimator).__name__) if type(estimator).__module__.startswith("lgm.") else None
     sentences = [
-        f"The inverse of each was modelled as {model}, with {describe(estimator)}."
-        if model
-        else f"Networks were estimated by {describe(estimator)}.",
-        f"{sum(net.converged for net in fits)} of {count(len(fits), 'fit')} converged.",
+        *([f"The inverse of each was modelled as {model}."] if model else []),
+        f"The estimator was {describe(estimator)}.",
+        f"Of {count(len(fits), 'fit')}, {sum(net.converged for net in fits)} converged.",
     ]
     if gaps := [net.diagnostics["gap"] for net in fits if "gap" in net.diagnostics]:
         sentences.append(f"The largest duality gap of a convex solve was {max(gaps):.1e}.")

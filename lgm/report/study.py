@@ -35,7 +35,7 @@ class StudyReport:
     def rows(self) -> dict[str, np.ndarray]:
         """The recordings of each group that was compared."""
         if self.evaluation is None:
-            return {"All": np.arange(len(self.study.recordings))}
+            return {"Recordings": np.arange(len(self.study.recordings))}
         people = select_people(self.study.recordings, self.evaluation.design)
         return {
             group: np.concatenate(

@@ -49,7 +49,9 @@ def _title(report: StudyReport) -> str:
     if report.evaluation is None:
         title = f"Networks of {count(len(report.study.recordings), 'recording')}"
     else:
-        sizes = [f"{group} ({n})" for group, n in report.evaluation.groups.items()]
+        groups = report.evaluation.groups
+        kind = f"{report.evaluation.by.capitalize()} " if max(map(len, groups)) <= 2 else ""
+        sizes = [f"{kind}{group} ({n})" for group, n in groups.items()]
         title = " against ".join(sizes) if len(sizes) == 2 else listing(sizes)
         title += ", paired" * report.evaluation.paired
     return f"Simulated data: {title}" if report.setup.simulated else title

@@ -77,9 +77,9 @@ def group_colour(index: int) -> str:
 
 
 def short(text: object, width: int = 22) -> str:
-    """A name cut to fit a figure."""
+    """A name cut to fit a figure. Its end stays, since that is where similar names differ."""
     text = " ".join(str(text).split())
-    return text if len(text) <= width else text[: width - 1] + "…"
+    return text if len(text) <= width else text[: width - 1 - width // 3] + "…" + text[-(width // 3) :]
 
 
 @styled
