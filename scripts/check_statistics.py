@@ -130,7 +130,7 @@ def main():
     )
     parser.add_argument("--per-group", type=int, nargs=2, default=(12, 12))
     parser.add_argument("--studies", type=int, default=200, help="for each rate of findings")
-    parser.add_argument("--classified", type=int, default=50, help="studies with every feature set")
+    parser.add_argument("--classified", type=int, default=100, help="studies with every feature set")
     parser.add_argument(
         "--spread", type=float, default=0.2, help="of log noise and log alpha power between people"
     )

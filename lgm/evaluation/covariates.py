@@ -1,6 +1,7 @@
 """Columns of the cohort table as numbers for each person."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,8 @@ def covariate_matrix(recordings: pd.DataFrame, people: People, names: Sequence[s
         else:
             parts.append(people.mean(pd.get_dummies(column)))
     matrix = np.hstack(parts)
-    if names and not can_adjust(people, matrix):
+    pairs = map(people.pair, combinations(people.groups, 2))
+    if names and not all(can_adjust(two, matrix[keep]) for two, keep in pairs):
         raise InputError(
             f"Cannot adjust for {', '.join(names)}: that leaves no difference in {people.by} to test, "
             "or too few people. Name fewer in design.covariates."

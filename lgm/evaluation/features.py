@@ -72,7 +72,7 @@ def _network(recording: Observation) -> Blocks:
     coherency = {band: _log_coherency(net) for band, net in recording.networks.items()}
     # The head and the cap shape all frequencies alike, so taking out the mean leaves less of them.
     anatomy = np.concatenate(list(coherency.values())).mean(axis=0)
-    blocks = {}
+    blocks: Blocks = {}
     for band, net in recording.networks.items():
         shares = net.hidden_shares
         # Hidden variables have no sign or order that two people share; the sum of outer products needs none.

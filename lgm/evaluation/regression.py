@@ -58,7 +58,7 @@ def explained(values: np.ndarray, people: People, covariates: np.ndarray, orders
     length = np.linalg.norm(left, axis=0)
     left = left / np.where(length > _ROUNDING * np.linalg.norm(values, axis=0), length, np.inf)
     directions = np.linalg.qr(residual(_contrasts(people, basis)[orders], basis)).Q  # (B, n, k − 1)
-    return sum((direction @ left) ** 2 for direction in np.moveaxis(directions, -1, 0))
+    return np.sum([(direction @ left) ** 2 for direction in np.moveaxis(directions, -1, 0)], axis=0)
 
 
 def f_test(values: np.ndarray, people: People, covariates: np.ndarray) -> float:

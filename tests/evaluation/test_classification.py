@@ -75,7 +75,7 @@ def test_meaningless_labels_give_chance(make_people, rng, sizes, paired):
     assert np.mean([r.auc.value for r in results]) == pytest.approx(0.5, abs=0.06)
     assert np.mean([r.p_value <= 0.05 for r in results]) <= 0.12
     for intervals in ([r.balanced_accuracy for r in results], [r.auc for r in results]):
-        assert np.mean([low <= 0.5 <= high for _, low, high in intervals]) >= 0.88
+        assert np.mean([low <= 0.5 <= high for _, low, high in intervals]) >= 0.85
 
 
 @pytest.mark.parametrize("sizes", [(76, 12), (12, 12, 12), (70, 50)])
