@@ -14,7 +14,8 @@ import numpy as np
 
 from lgm.spectra import Spectra, Subspace
 
-REMOVED_VARIANCE = 1e-5
+# Against the median direction's. Much smaller makes the certificate harder to get.
+REMOVED_VARIANCE = 5e-3
 REFERENCE_VARIANCE = 1e3
 
 
@@ -62,7 +63,9 @@ def standardize(spectra: Spectra, subspace: Subspace | None = None) -> Blocks:
 
     # The copula leaks a little power into the removed directions: take it out again.
     shrink = subspace.shrinkage
-    floor = REMOVED_VARIANCE * np.mean(scales**2, axis=1)[:, None, None] * ((removed * weights) @ removed.T)
+    variances = np.linalg.eigvalsh(spectra.matrices)
+    typical = np.maximum(np.median(variances, axis=1), 0.01 * variances.mean(axis=1))
+    floor = REMOVED_VARIANCE * typical[:, None, None] * ((removed * weights) @ removed.T)
     matrices = shrink @ spectra.matrices @ shrink + floor
     weighted = removed * np.sqrt(weights)
     offset = weighted @ np.linalg.inv(removed.T @ matrices @ removed) @ weighted.T

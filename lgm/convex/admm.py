@@ -5,19 +5,19 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from lgm.convex.batches import adjoint_product, diagonal, hermitian, inner, put, take
+from lgm.convex.batches import adjoint_product, hermitian, inner, take
 from lgm.convex.problem import Point, Problem, best_low_rank, clip, duality_gap, evaluate
 
 MEMORY = 10
 CERTIFY_EVERY = 10
 REBALANCE_EVERY = 40
-RHO = 1.0
+RHO = 1.5
 
 
 def admm(problem: Problem, start: Point, tol: float, max_iter: int) -> tuple[Point, Tensor, Tensor]:
     """The best point, the gap (B,) and the iteration count (B,) of each problem."""
     original = problem
-    scales = diagonal(start.K).abs().mean(dim=1, keepdim=True).sqrt()
+    scales = problem.rough_diagonal().mean(dim=1, keepdim=True).sqrt()
     outer = scales.mT * scales
     problem = problem.rescaled(scales)
     best = start.K / outer
@@ -29,7 +29,7 @@ def admm(problem: Problem, start: Point, tol: float, max_iter: int) -> tuple[Poi
     active = torch.arange(len(K), device=K.device)
     for iteration in range(1, max_iter + 1):
         if iteration % REBALANCE_EVERY == 1:
-            rho = _balance(problem, K, U)
+            rho = _balance(K, U)
             state = torch.stack([K + U / rho, L], dim=1)
             history = _History.empty(state)
         image = _sweep(problem, rho, state)
@@ -52,7 +52,7 @@ def admm(problem: Problem, start: Point, tol: float, max_iter: int) -> tuple[Poi
     return evaluate(original, best * outer), gaps, n_iter
 
 
-def _balance(problem: Problem, K: Tensor, U: Tensor) -> Tensor:
+def _balance(K: Tensor, U: Tensor) -> Tensor:
     """The weight ρ that gives the primal and the dual variable like sizes."""
     return (RHO * (inner(U, U) / inner(K, K)).sqrt()).clamp(min=1e-6)
 

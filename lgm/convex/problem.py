@@ -13,7 +13,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from lgm.convex.batches import adjoint_product, group_norms, inner, log_det, total
+from lgm.convex.batches import adjoint_product, diagonal, group_norms, inner, log_det, total
+
+# Rounding, as in data stored in single precision, may break symmetry and definiteness by this share.
+ROUNDING = 1e-4
 
 
 class Problem(NamedTuple):
@@ -33,6 +36,15 @@ class Problem(NamedTuple):
 
     def penalty(self, K: Tensor) -> Tensor:
         return total(self.alpha * group_norms(K))
+
+    def rough_diagonal(self) -> Tensor:
+        """(B, F, 1, p) the diagonal of a ridge estimate of the precision: a start, and a scale, for K."""
+        ridge = self.alpha.amax(dim=-2, keepdim=True) / self.S.shape[1] ** 0.5 + 2 * ROUNDING * diagonal(
+            self.S
+        )
+        return diagonal(
+            torch.cholesky_inverse(torch.linalg.cholesky(self.S + torch.diag_embed(ridge[:, :, 0])))
+        )
 
     def rescaled(self, scales: Tensor) -> "Problem":
         """The same problem in the variables K_ij / (s_i s_j), for `scales` s (B, 1, 1, p)."""

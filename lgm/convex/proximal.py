@@ -7,7 +7,7 @@ iteration decomposes once, and then takes several Barzilai-Borwein steps on that
 import torch
 from torch import Tensor
 
-from lgm.convex.batches import diagonal, hermitian, inner, put, squared_magnitude, take
+from lgm.convex.batches import hermitian, inner, put, squared_magnitude, take
 from lgm.convex.problem import Point, Problem, duality_gap, evaluate, shrink
 
 FIRST_STEPS, MORE_STEPS, MOST_STEPS = 3, 2, 20
@@ -18,7 +18,7 @@ CERTIFY_BELOW = 1e-3
 
 def proximal_gradient(problem: Problem, tol: float, max_iter: int) -> tuple[Point, Tensor, Tensor]:
     """The last point, the gap (B,) and the iteration count (B,) of each problem."""
-    result = evaluate(problem, _start(problem))
+    result = evaluate(problem, torch.diag_embed(problem.rough_diagonal()[:, :, 0]).to(problem.S.dtype))
     n_problems, n_blocks, p, _ = problem.S.shape
     gaps = result.objective.new_full((n_problems,), torch.inf)
     n_iter = torch.full_like(gaps, max_iter, dtype=torch.long)
@@ -51,14 +51,6 @@ def proximal_gradient(problem: Problem, tol: float, max_iter: int) -> tuple[Poin
                 active[~done],
             )
     return result, gaps, n_iter
-
-
-def _start(problem: Problem) -> Tensor:
-    """The diagonal of a ridge estimate of the precision."""
-    S = problem.S
-    ridge = problem.alpha.amax(dim=-1, keepdim=True).mT / S.shape[1] ** 0.5 + 1e-9 * diagonal(S)
-    R = torch.linalg.cholesky(S + torch.diag_embed(ridge[:, :, 0]))
-    return torch.diag_embed(diagonal(torch.cholesky_inverse(R))[:, :, 0]).to(S.dtype)
 
 
 def curvature(d: Tensor) -> Tensor:

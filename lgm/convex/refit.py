@@ -21,8 +21,8 @@ from lgm.whittle import Blocks, hermitian
 PRIOR_WEIGHT = 0.03
 MAX_STEPS, MAX_HALVINGS, MAX_CONJUGATE_STEPS = 100, 30, 10
 REFRESH_EVERY = 3
-# Stop when a further step would add less than this to a block's log-likelihood.
-TOLERANCE = 0.25
+# A step that adds less than this to twice a block's log-likelihood is the last.
+TOLERANCE = 1.0
 # Newton steps are cut to this size, relative to K.
 LONGEST_STEP = 0.7
 # Blocks are fitted together as long as their information matrices fit in this.

@@ -14,6 +14,7 @@ from lgm.network.limits import countable_hidden
 from lgm.whittle import partial_coherence
 
 MAX_ROUNDS = 4
+BEYOND_DOUBT = 10
 # p-values. An absent edge below the first is tried; edges above the second are dropped all at once.
 WORTH_TRYING, CLEARLY_NULL = 0.01, 0.05
 
@@ -38,7 +39,7 @@ class Search:
         screened = support(self.start)
         within = self._prune(self.best_rank(screened))
         extended = self._extend(within)
-        if extended is within:
+        if np.array_equal(extended.graph, within.graph):
             return within
 
         def settle(rank: int, near: Refit) -> Refit:
@@ -59,6 +60,8 @@ class Search:
         best = first
         for step in (1, -1):
             while self.lowest <= best.rank + step <= self.highest:
+                if step < 0 and self._needs_its_rank(best):
+                    break
                 trial = fit_at(best.rank + step, best)
                 if self._cost(trial) >= self._cost(best):
                     break
@@ -66,6 +69,11 @@ class Search:
             if best is not first:
                 break
         return best
+
+    def _needs_its_rank(self, fit: Refit) -> bool:
+        """Whether even the weakest direction of L gains so much that a fit without it is wasted work."""
+        weakest = np.mean(gain(fit.state.d[:, fit.rank - 1]))
+        return bool(weakest > BEYOND_DOUBT * noise_gain(self.blocks, 0, self.trust))
 
     def _cost(self, fit: Refit) -> float:
         """The loss of a sample, plus what each edge and each rank must gain to pass its test."""

@@ -10,14 +10,12 @@ from torch import Tensor
 
 from lgm.convex.admm import admm
 from lgm.convex.batches import diagonal, hermitian, put, take
-from lgm.convex.problem import Problem, best_low_rank
+from lgm.convex.problem import ROUNDING, Problem, best_low_rank
 from lgm.convex.proximal import proximal_gradient
 from lgm.devices import find_device, map_chunks
 from lgm.errors import ConvergenceWarning, InputError
 
 PROXIMAL_ITERATIONS = 20
-# Rounding, as in data stored in single precision, may break symmetry and definiteness by this share.
-ROUNDING = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
