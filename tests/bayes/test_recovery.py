@@ -1,0 +1,84 @@
+"""Small seeded versions of the figures in docs/bayes.md."""
+
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import lgm
+from lgm.simulate import from_spectrum
+
+
+def dice(a, b):
+    return 2 * (a & b).sum() / (a.sum() + b.sum())
+
+
+@pytest.mark.parametrize(("band", "least"), [((4, 30), 0.9), ((8, 13), 0.8)])
+def test_edges_and_hidden_counts_are_recovered(spectra_of, band, least):
+    truths = [from_spectrum(19, 60, n_hidden, seed=50 + n_hidden) for n_hidden in range(5)]
+    networks = lgm.BayesianLatentGraph(draws=50).fit([spectra_of(truth.data, band) for truth in truths])
+    assert (
+        np.mean([dice(net.adjacency, truth.adjacency) for net, truth in zip(networks, truths, strict=True)])
+        >= least
+    )
+    assert sum(net.n_hidden == n_hidden for n_hidden, net in enumerate(networks)) >= 4
+    for net in networks:
+        np.testing.assert_array_equal(net.adjacency, net.edge_probability > 0.5)
+        assert net.hidden_distribution.sum() == pytest.approx(1)
+        assert net.hidden_distribution.argmax() == net.n_hidden
+
+
+def test_intervals_cover_true_edges(spectra_of):
+    truths = [
+        from_spectrum(19, 60, n_hidden, coherence=(0.25, 0.25), seed=60 + n_hidden) for n_hidden in range(5)
+    ]
+    estimator = lgm.BayesianLatentGraph(draws=150, trust=lgm.Trust(max_samples=None))
+    networks = estimator.fit([spectra_of(truth.data) for truth in truths])
+    low, high = np.hstack(
+        [net.coherence_interval[:, t.adjacency] for net, t in zip(networks, truths, strict=True)]
+    )
+    assert 0.8 <= np.mean((low < 0.25) & (high > 0.25)) <= 0.97
+
+
+def test_factors_are_counted_without_the_reference_and_have_no_graph(spectra_of):
+    data = [from_spectrum(19, 60, n_hidden, n_edges=0, seed=70 + n_hidden).data for n_hidden in range(5)]
+    networks = lgm.BayesianFactors(draws=50).fit(
+        [spectra_of(x) for x in (*data, data[2] - data[2].mean(axis=0))]
+    )
+    assert [net.n_hidden for net in networks] == [0, 1, 2, 3, 4, 2]
+    assert (networks[0].adjacency, networks[0].n_edges, networks[0].edge_probability) == (None, None, None)
+
+
+def test_hidden_variables_and_a_reference_make_no_edges(spectra_of):
+    data = from_spectrum(19, 60, 2, n_edges=0, seed=80).data
+    (net,) = lgm.BayesianLatentGraph(draws=50).fit([spectra_of(data - data.mean(axis=0))])
+    assert (net.n_edges, net.n_hidden) == (0, 2)
+
+
+def test_the_posterior_drops_a_false_edge_of_its_start_and_finds_a_missing_one(spectra_of):
+    truth = from_spectrum(12, 60, 1, n_edges=8, seed=90)
+    spectra = spectra_of(truth.data)
+    (convex,) = lgm.LatentGraphicalLasso().fit([spectra])
+    (i, j), (k, m) = np.argwhere(truth.adjacency)[0], np.argwhere(np.triu(~truth.adjacency, 1))[0]
+    K = convex.sparse.copy()
+    K[:, i, j] = K[:, j, i] = 0
+    K[:, k, m] = K[:, m, k] = 0.35 * np.sqrt(K[:, k, k] * K[:, m, m])
+    wrong = SimpleNamespace(fit=lambda _: [replace(convex, sparse=K)])
+
+    with pytest.warns(lgm.ConvergenceWarning):
+        (early,) = lgm.BayesianLatentGraph(start=wrong, draws=50, max_steps=1).fit([spectra])
+    assert early.adjacency[k, m] and not early.adjacency[i, j]
+    (net,) = lgm.BayesianLatentGraph(start=wrong, draws=50).fit([spectra])
+    assert net.edge_probability[i, j] > 0.95 and net.edge_probability[k, m] < 0.05
+    np.testing.assert_array_equal(net.adjacency, truth.adjacency)
+
+
+def test_real_eeg_gives_a_repeatable_graph_and_counts_below_the_cap(real_eeg):
+    recording = lgm.load_recording(next((real_eeg / "ds004504" / "sub-002").rglob("*.edf")))
+    spectra = lgm.compute_spectra(recording, {"band": (4, 30)}, seconds=80)["band"]
+    halves = [spectra.take(part) for part in np.array_split(np.arange(spectra.n_segments), 2)]
+    first, second = lgm.BayesianLatentGraph(draws=50).fit(halves)
+    assert first.n_edges >= 10 and dice(first.adjacency, second.adjacency) >= 0.7
+    for net in (first, second, *lgm.BayesianFactors(draws=50).fit([spectra])):
+        assert net.converged and 0 < net.n_hidden < net.diagnostics["max_hidden"]
