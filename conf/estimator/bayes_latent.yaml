@@ -4,7 +4,7 @@ max_steps: 2000  # of SVI, which stops earlier once it has converged
 draws: 500
 warmup: 300  # of NUTS
 chains: 2
-max_hidden: null  # null takes as many as the channels can identify
+max_hidden: null  # null takes one less than the directions that the data fill
 start: null  # an estimator whose graph is the first guess
 seed: 0
 trust: ${trust}

@@ -10,6 +10,7 @@ from lgm.copula import GaussianCopula, NoCopula
 from lgm.evaluation.results import DipoleNull, Evaluation
 from lgm.recordings.loading import band_pass_for
 from lgm.recordings.preprocess import Preprocess, as_list
+from lgm.report.overview import duality_gaps
 from lgm.report.wording import count, label, listing
 from lgm.spectra import Multitaper, TimeDomain, Welch
 
@@ -107,7 +108,7 @@ def _model(study: "Study", setup: Setup) -> list[str]:
         f"The estimator was {describe(estimator)}.",
         f"Of {count(len(fits), 'fit')}, {sum(net.converged for net in fits)} converged.",
     ]
-    if gaps := [net.diagnostics["gap"] for net in fits if "gap" in net.diagnostics]:
+    if gaps := duality_gaps(study):
         sentences.append(f"The largest duality gap of a convex solve was {max(gaps):.1e}.")
     if any(net.lags_tested for net in fits):
         sentences.append(

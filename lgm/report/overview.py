@@ -61,9 +61,7 @@ def study_metrics(study: "Study") -> dict[str, Any]:
         "study/n_channels": len(study.channels),
         "study/seconds": float(study.seconds),
         "study/n_unconverged": sum(not net.converged for net in fits),
-        "study/max_gap": max(
-            (net.diagnostics["gap"] for net in fits if "gap" in net.diagnostics), default=None
-        ),
+        "study/max_gap": max(duality_gaps(study), default=None),
         "run/fit_seconds": float(study.fit_seconds),
     }
     elbo = elbo_traces(study)
@@ -77,6 +75,11 @@ def study_metrics(study: "Study") -> dict[str, Any]:
     return {
         key: value if value is not None and np.isfinite(value) else None for key, value in metrics.items()
     }
+
+
+def duality_gaps(study: "Study") -> list[float]:
+    gaps = (net.diagnostics.get("gap") for networks in study.networks.values() for net in networks)
+    return [float(gap) for gap in gaps if gap is not None]
 
 
 def elbo_traces(study: "Study") -> pd.DataFrame:

@@ -21,7 +21,9 @@ def test_help_lists_the_choices_without_loading_the_numerical_libraries():
     ("arguments", "says"),
     [
         ("estimator=lasso", "there is no estimator=lasso. Choose from: bayes_factor"),
-        ("estimater=glasso", "there is no setting estimater"),
+        ("estimater=glasso", "there is no setting estimater. Did you mean estimator?"),
+        ("reference=recorded", "Did you mean preprocess.reference?"),
+        ("data.root=here", "Did you mean data.root (with data=bids)?"),
         ("copula=gaussian,none", "Add -m to sweep"),
         ("bands.alpha=[8,13", "cannot read the override"),
         ("rest.edf", "cannot read the override 'rest.edf'"),
