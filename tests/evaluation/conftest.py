@@ -21,6 +21,6 @@ def make_people():
             for group, size in zip("abde", sizes, strict=False)
             for number in range(size)
         ]
-        return select_people(pd.DataFrame(rows), Design())
+        return select_people(pd.DataFrame(rows).sort_values(["subject", "group"]), Design())
 
     return make

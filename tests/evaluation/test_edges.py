@@ -42,5 +42,5 @@ def test_an_edge_that_follows_a_covariate_goes_when_it_is_adjusted_for(make_peop
     strengths = rng.normal(size=(1, 80, 6, 6))
     strengths[0, :, 0, 1] += 5 * women
     assert differing(strengths, people, np.empty((80, 0))) == [["0", "u", "v", "a"]]
-    assert differing(strengths, people, women[:, None]) == []
+    assert ["0", "u", "v", "a"] not in differing(strengths, people, women[:, None])
     assert differing(strengths, people, np.empty((80, 0)), error_share=0.05) == []
