@@ -1,5 +1,6 @@
 """The page that sets the variants of a sweep side by side. Figures call a variant by its number and name."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -23,7 +24,7 @@ def comparison_figures(comparison: Comparison) -> dict[str, bytes]:
     drawn = {
         name: plot_measure(comparison, name) for name in ("sparsity", "n_hidden") if table[name].notna().any()
     }
-    if features := [name for name in FEATURE_SETS if table[f"{name}_balanced_accuracy"].notna().any()]:
+    if features := _features(table):
         drawn["accuracy"] = plot_accuracy(table, features)
     if table["held_out_rank"].notna().any():
         drawn["held_out"] = plot_held_out(table)
@@ -44,6 +45,7 @@ def comparison_page(
         comparison=comparison,
         rows=comparison.table.to_dict("records"),
         designs=list(dict.fromkeys(tuple(variant.groups) for variant in comparison.variants)),
+        features=_features(comparison.table),
         figures=figures,
         overrides=overrides,
         missing=missing,
@@ -70,10 +72,7 @@ def plot_measure(comparison: Comparison, measure: str) -> Figure:
                 above(ax, middles[place], "not applicable", False)
             elif not np.isnan(p_values[i]):
                 above(ax, middles[place], p_equals(p_values[i]), p_values[i] <= comparison.level)
-        names = ["\n".join(short(word, 26) for word in variants[i].name.split()[1:5]) for i in shown]
-        ax.set_xticks(
-            middles, [f"{_tag(variants[i].name)}\n{n}" for i, n in zip(shown, names, strict=True)], size=8
-        )
+        ax.set_xticks(middles, [_stacked(variants[i].name, len(variants)) for i in shown], size=8)
         ax.set(ylabel=label(measure), xlim=(-1, min(VARIANTS_IN_A_ROW, len(variants)) * width - 1))
         ax.yaxis.set_major_locator(MaxNLocator(5, integer=measure != "sparsity", min_n_ticks=1))
     if len(groups) > 1:
@@ -124,6 +123,10 @@ def plot_agreement(comparison: Comparison) -> Figure:
     return figure
 
 
+def _features(table: pd.DataFrame) -> list[str]:
+    return [name for name in FEATURE_SETS if table[f"{name}_balanced_accuracy"].notna().any()]
+
+
 def _values(variant: Variant, band: str) -> pd.DataFrame:
     table = variant.subjects.assign(group="all") if variant.people is None else variant.people
     return table[table["band"] == band]
@@ -135,6 +138,12 @@ def _estimates(table: pd.DataFrame, column: str) -> np.ndarray:
 
 def _names(table: pd.DataFrame) -> list[str]:
     return [short(name, 52) for name in table["variant"]]
+
+
+def _stacked(name: str, n_variants: int) -> str:
+    """An override a line, without the group of its key, to fit under a box plot."""
+    words = [re.sub(r"^[\w.]+\.(?=\w+=)", "", word) for word in name.split()[:5]]
+    return "\n".join(short(word, 126 // min(n_variants, VARIANTS_IN_A_ROW)) for word in words)
 
 
 def _tag(name: str) -> str:
