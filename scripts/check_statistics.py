@@ -6,24 +6,27 @@ than their number suggests. Everything after the fits is `evaluate` as users run
 """
 
 import argparse
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
+import mne
 import numpy as np
 import pandas as pd
 
 from lgm.convex import LatentGraphicalLasso
-from lgm.evaluation import FEATURE_SETS, Design, evaluate
+from lgm.evaluation import FEATURE_SETS, Design, Evaluation, evaluate
 from lgm.recordings import Cohort, bids_cohort
 from lgm.simulate import from_dipoles
-from lgm.study import run_study
+from lgm.study import Study, run_study
 
 BANDS = {"broad": (4, 30), "delta": (1, 4), "theta": (4, 8), "alpha": (8, 13), "beta": (13, 30)}
 PAIRS = ((3, 14), (5, 12), (8, 18))
 # Everybody has three lagged pairs, so that noise, power and cleaning have something to hide.
-CONDITIONS = {
+CONDITIONS: dict[str, dict[str, Any]] = {
     "baseline": {},
     "sensor noise x1.5": {"noise": 1.5},
     "sensor noise x3": {"noise": 3.0},
@@ -33,7 +36,9 @@ CONDITIONS = {
 }
 
 
-def record(seed, spread, noise=1.0, alpha=1.0, removed=0, coherence=0.7):
+def record(
+    seed: int, spread: float, noise: float = 1.0, alpha: float = 1.0, removed: int = 0, coherence: float = 0.7
+) -> mne.io.RawArray:
     """One person, whose own noise and alpha power vary by a log-normal factor of this `spread`."""
     rng = np.random.default_rng([seed, 1])
     own_noise, own_alpha = rng.lognormal(0, spread, 2)
@@ -51,7 +56,7 @@ def record(seed, spread, noise=1.0, alpha=1.0, removed=0, coherence=0.7):
     return replace(simulation, data=data - data @ components.T @ components).to_raw()
 
 
-def simulated_pools(size, spread):
+def simulated_pools(size: int, spread: float) -> Cohort:
     names = [name for name in CONDITIONS for _ in range(2 * size if name == "baseline" else size)]
     table = pd.DataFrame({"subject": [f"s{seed:04d}" for seed in range(len(names))], "group": names})
     return Cohort(
@@ -59,10 +64,10 @@ def simulated_pools(size, spread):
     )
 
 
-def drawn(pool, other, rows, groups):
+def drawn(pool: Study, other: Study, rows: list[int], groups: list[str]) -> Any:
     """What `evaluate` reads of a study, for these rows of the pool."""
 
-    def take(by_band):
+    def take(by_band: dict[str, Any]) -> dict[str, Any]:
         return {band: [items[row] for row in rows] for band, items in by_band.items()}
 
     return SimpleNamespace(
@@ -77,7 +82,15 @@ def drawn(pool, other, rows, groups):
     )
 
 
-def studies(pool, other, first, second, sizes, count, features=()):
+def studies(
+    pool: Study,
+    other: Study,
+    first: pd.Index,
+    second: pd.Index,
+    sizes: Sequence[int],
+    count: int,
+    features: Sequence[str] = (),
+) -> Iterator[Evaluation]:
     """Evaluations of `count` studies, with groups drawn from the rows `first` and `second`."""
     rng = np.random.default_rng(0)
     for seed in range(count):
@@ -87,7 +100,7 @@ def studies(pool, other, first, second, sizes, count, features=()):
         yield evaluate(study, Design(features=features, null_recordings=0, n_permutations=399, seed=seed))
 
 
-def finding_rates(evaluations):
+def finding_rates(evaluations: Iterable[Evaluation]) -> pd.Series:
     rows = []
     for evaluation in evaluations:
         holding = [finding.test.measure for finding in evaluation.findings if finding.verdict == "holds"]
@@ -104,7 +117,7 @@ def finding_rates(evaluations):
     return pd.DataFrame(rows).mean()
 
 
-def classifier_rates(evaluations):
+def classifier_rates(evaluations: Iterable[Evaluation]) -> pd.DataFrame:
     rows = [
         {
             "features": name,
@@ -119,11 +132,11 @@ def classifier_rates(evaluations):
     return pd.DataFrame(rows).groupby("features", sort=False).mean()
 
 
-def show(title, table):
+def show(title: str, table: pd.DataFrame) -> None:
     print(f"\n{title}\n{table.to_string(float_format='{:.3f}'.format)}", flush=True)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "--pool", type=int, default=40, help="recordings a condition; the baseline has twice as many"

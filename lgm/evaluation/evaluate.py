@@ -82,7 +82,9 @@ def evaluate(study: "Study", design: Design | None = None) -> Evaluation:
         values=values,
         tests=tests,
         findings=[
-            make_finding(claim.test, (claim.test.band, claim.test.measure) == primary, checked, level)
+            make_finding(
+                claim.test, (claim.test.band, claim.test.measure) == primary, checked, level, people.by
+            )
             for claim, checked in zip(claims, checks, strict=True)
         ],
         edges=edges,

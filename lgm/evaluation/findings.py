@@ -40,8 +40,10 @@ def quality_measures(study: "Study", people: People) -> dict[str, np.ndarray]:
     return {name: people.mean(column) for name, column in study.quality.astype(float).items()}
 
 
-def make_finding(test: GroupTest, primary: bool, checks: Mapping[str, Check], level: float) -> Finding:
-    return Finding(test, primary, _sentence(test, level), _verdict(test, checks), dict(checks))
+def make_finding(
+    test: GroupTest, primary: bool, checks: Mapping[str, Check], level: float, by: str = "group"
+) -> Finding:
+    return Finding(test, primary, _sentence(test, level, by), _verdict(test, checks), dict(checks))
 
 
 def _check_references(study: "Study", claims: Sequence[Claim]) -> list[Check]:
@@ -104,8 +106,9 @@ def _verdict(test: GroupTest, checks: Mapping[str, Check]) -> Verdict:
     return "holds" if outcomes == {"passed"} else "not fully checked"
 
 
-def _sentence(test: GroupTest, level: float) -> str:
-    (first, second), noun, (value, low, high) = test.pair, NOUNS[test.measure], test.difference
+def _sentence(test: GroupTest, level: float, by: str) -> str:
+    first, second = (f"{by} {name}" if name.isdigit() else name for name in test.pair)
+    noun, (value, low, high) = NOUNS[test.measure], test.difference
     interval = f"{1 - level:.0%} interval {low:.3g} to {high:.3g}"
     if not np.isfinite([low, high]).all():
         interval = "too few people for an interval"

@@ -7,7 +7,7 @@ from math import comb
 import numpy as np
 from scipy import stats
 
-from lgm.evaluation.intervals import cliffs_delta, hodges_lehmann
+from lgm.evaluation.intervals import cliffs_delta, delta_interval, hodges_lehmann
 from lgm.evaluation.people import People
 from lgm.evaluation.ranks import holm, rank_test
 from lgm.evaluation.regression import adjusted_difference
@@ -37,7 +37,10 @@ def effect_size(values: np.ndarray, people: People, covariates: np.ndarray, leve
         scaled = stats.rankdata(values.reshape(-1, 2), axis=1).ravel()
     else:
         scaled = 2 * stats.rankdata(values) / len(values)
-    return Estimate(*np.clip(adjusted_difference(scaled, people, covariates, level), -1, 1).tolist())
+    value, low, high = np.clip(adjusted_difference(scaled, people, covariates, level), -1, 1).tolist()
+    # Groups that separate leave the regression almost no residual, and so almost no interval.
+    plain = delta_interval(value, people.sizes[0], people.sizes[1], people.paired, level)
+    return Estimate(value, min(low, plain.low), max(high, plain.high))
 
 
 def furthest_apart(values: np.ndarray, people: People) -> tuple[str, str]:

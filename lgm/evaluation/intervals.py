@@ -27,12 +27,17 @@ def mean_of(estimates: list[Estimate]) -> Estimate:
 
 
 def area_under_curve(first: np.ndarray, second: np.ndarray, level: float) -> Estimate:
-    """P(first > second) + P(tie) / 2, with a score interval that stays open when the groups separate.
+    """P(first > second) + P(tie) / 2."""
+    area = float(np.sign(first[:, None] - second).mean() + 1) / 2
+    return _area_interval(area, len(first), len(second), level)
+
+
+def _area_interval(area: float, m: int, n: int, level: float) -> Estimate:
+    """A score interval, which stays open when the groups separate.
 
     The variance is Hanley and McNeil's, made symmetric in the two sizes as Newcombe proposed.
     """
-    area = float(np.sign(first[:, None] - second).mean() + 1) / 2
-    m, n, z = len(first), len(second), stats.norm.isf(level / 2)
+    z = stats.norm.isf(level / 2)
 
     def beyond(a: float) -> float:
         variance = a * (1 - a) * (1 + ((m + n) / 2 - 1) * ((1 - a) / (2 - a) + a / (1 + a))) / (m * n)
@@ -46,10 +51,13 @@ def area_under_curve(first: np.ndarray, second: np.ndarray, level: float) -> Est
 
 def cliffs_delta(first: np.ndarray, second: np.ndarray, paired: bool, level: float) -> Estimate:
     """P(first > second) − P(first < second): within a person when paired, else between people."""
-    if paired:
-        share = wilson((np.sign(first - second).mean() + 1) / 2, len(first), level)
-    else:
-        share = area_under_curve(first, second, level)
+    delta = np.sign(first - second if paired else first[:, None] - second).mean()
+    return delta_interval(float(delta), len(first), len(second), paired, level)
+
+
+def delta_interval(delta: float, m: int, n: int, paired: bool, level: float) -> Estimate:
+    """The interval of a Cliff's delta between m and n people."""
+    share = wilson((delta + 1) / 2, n, level) if paired else _area_interval((delta + 1) / 2, m, n, level)
     return Estimate(*(2 * bound - 1 for bound in share))
 
 

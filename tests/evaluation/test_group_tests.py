@@ -142,3 +142,10 @@ def test_a_confounded_category_is_flagged(make_people):
     assert sex.summary == {"a": "24 F, 12 M", "b": "11 F, 18 M"}
     assert sex.p_value == pytest.approx(stats.fisher_exact([[24, 12], [11, 18]]).pvalue, abs=0.005)
     assert (sex.differs, age.differs) == (True, False)
+
+
+def test_the_adjusted_effect_keeps_an_interval_when_the_groups_separate(make_people, rng):
+    people = make_people(9, 9)
+    effect = compare(1.0 - people.labels, people, rng.normal(size=(18, 1))).effect
+    assert effect.value == pytest.approx(1)
+    assert effect.low < 0.8
