@@ -22,32 +22,37 @@ PROBABILITY_BINS = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
 FIRST_SEED = 1000
 
 
-def fit(estimator: lgm.Estimator, truth: Simulation, band: tuple[float, float]) -> lgm.Network:
-    return lgm.fit(truth.data, sfreq=truth.sfreq, fmin=band[0], fmax=band[1], estimator=estimator)
+def fit(estimator: lgm.Estimator, truths: list[Simulation], band: tuple[float, float]) -> list[lgm.Network]:
+    recordings = (lgm.load_recording(truth.data, sfreq=truth.sfreq) for truth in truths)
+    return estimator.fit([lgm.compute_spectra(recording, {"band": band})["band"] for recording in recordings])
 
 
-def recovery(estimator: lgm.Estimator, simulate: Callable, band: str, index: int, **options: Any) -> dict:
-    truth = simulate(19, 60, index % 5, seed=FIRST_SEED + index, **options)
-    net = fit(estimator, truth, BANDS[band])
-    row = {"estimator": type(estimator).__name__, "simulator": simulate.__name__, "band": band}
-    row |= {"count exact": net.n_hidden == truth.n_hidden, "converged": net.converged}
-    if net.adjacency is None:
-        return row
-    return row | {
-        "F1": 2 * (net.adjacency & truth.adjacency).sum() / (net.adjacency.sum() + truth.adjacency.sum())
-    }
+def recovery(estimator: lgm.Estimator, simulate: Callable, band: str, n: int, **options: Any) -> pd.DataFrame:
+    truths = [simulate(19, 60, i % 5, seed=FIRST_SEED + i, **options) for i in range(n)]
+    rows = []
+    for truth, net in zip(truths, fit(estimator, truths, BANDS[band]), strict=True):
+        found, true = net.adjacency, truth.adjacency
+        f1 = np.nan if found is None else 2 * (found & true).sum() / (found.sum() + true.sum())
+        rows.append({"F1": f1, "count exact": net.n_hidden == truth.n_hidden, "converged": net.converged})
+    return pd.DataFrame(rows).assign(
+        estimator=type(estimator).__name__, simulator=simulate.__name__, band=band
+    )
 
 
-def calibration(band: str, index: int) -> pd.DataFrame:
+def calibration(band: str, n: int) -> pd.DataFrame:
     """A row for each pair. All edges of a recording have one strength, so that the truth of each is known."""
-    strength = (0.2, 0.25, 0.3, 0.35)[index % 4]
-    truth = from_spectrum(19, 60, index % 5, coherence=(strength, strength), seed=FIRST_SEED + index)
-    net = fit(lgm.BayesianLatentGraph(trust=NO_CAP), truth, BANDS[band])
-    assert net.coherence_interval is not None and net.edge_probability is not None
-    pairs = np.triu_indices(19, 1)
-    low, high = net.coherence_interval[:, *pairs]
-    columns = {"edge": truth.adjacency[pairs], "probability": net.edge_probability[pairs]}
-    return pd.DataFrame(columns | {"band": band, "too high": low > strength, "too low": high < strength})
+    strengths = np.resize([0.2, 0.25, 0.3, 0.35], n)
+    truths = [
+        from_spectrum(19, 60, i % 5, coherence=(s, s), seed=FIRST_SEED + i) for i, s in enumerate(strengths)
+    ]
+    networks = fit(lgm.BayesianLatentGraph(trust=NO_CAP), truths, BANDS[band])
+    pairs, tables = np.triu_indices(19, 1), []
+    for strength, truth, net in zip(strengths, truths, networks, strict=True):
+        assert net.coherence_interval is not None and net.edge_probability is not None
+        low, high = net.coherence_interval[:, *pairs]
+        columns = {"edge": truth.adjacency[pairs], "probability": net.edge_probability[pairs]}
+        tables.append(pd.DataFrame(columns | {"too high": low > strength, "too low": high < strength}))
+    return pd.concat(tables).assign(band=band)
 
 
 def plot_reliability(pairs: pd.DataFrame, path: Path) -> None:
@@ -71,9 +76,8 @@ def against_nuts(draws: int) -> pd.DataFrame:
     rows = []
     for inference in ("svi", "nuts"):
         began = time.process_time()
-        net = fit(
-            lgm.BayesianLatentGraph(inference=inference, draws=draws, warmup=draws // 3), truth, (8, 20)
-        )
+        estimator = lgm.BayesianLatentGraph(inference=inference, draws=draws, warmup=draws // 4)
+        (net,) = fit(estimator, [truth], (8, 20))
         assert net.adjacency is not None and net.coherence_interval is not None
         row: dict[str, Any] = {"inference": inference, "hidden": net.n_hidden, "converged": net.converged}
         for i, j in np.argwhere(np.triu(net.adjacency | truth.adjacency)):
@@ -89,24 +93,23 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checks", nargs="+", choices=["recovery", "calibration", "nuts"])
     parser.add_argument("--recordings", type=int, default=20, help="for each row")
-    parser.add_argument("--draws", type=int, default=400, help="in each NUTS chain")
+    parser.add_argument("--draws", type=int, default=250, help="in each NUTS chain")
     parser.add_argument("--plot", type=Path, default=Path("reliability.png"))
     parser.add_argument("--jobs", type=int, default=2)
     args = parser.parse_args()
-    run, indices = Parallel(args.jobs), range(args.recordings)
+    run, n = Parallel(args.jobs), args.recordings
 
     if "recovery" in args.checks:
-        rivals = ((lgm.BayesianLatentGraph(), {}), (lgm.BayesianFactors(), {"n_edges": 0}))
+        rivals = ((lgm.BayesianLatentGraph(), {"n_edges": None}), (lgm.BayesianFactors(), {"n_edges": 0}))
         rows = run(
-            delayed(recovery)(estimator, simulate, band, index, **options)
+            delayed(recovery)(estimator, simulate, band, n, **options)
             for estimator, options in rivals
             for simulate in (from_spectrum, from_var)
             for band in BANDS
-            for index in indices
         )
-        show(pd.DataFrame(rows).groupby(["estimator", "simulator", "band"], sort=False).mean())
+        show(pd.concat(rows).groupby(["estimator", "simulator", "band"], sort=False).mean())
     if "calibration" in args.checks:
-        pairs = pd.concat(run(delayed(calibration)(band, index) for band in BANDS for index in indices))
+        pairs = pd.concat(run(delayed(calibration)(band, n) for band in BANDS))
         misses = pairs[pairs["edge"]].groupby("band")[["too low", "too high"]].mean()
         show(misses.assign(covered=1 - misses.sum(axis=1)))
         plot_reliability(pairs, args.plot)

@@ -48,7 +48,8 @@ def whole(name: str, paths: Sequence[Path]) -> list[dict]:
     networks, rows = fit(
         name, [lgm.compute_spectra(lgm.load_recording(path), BANDS)["broad"] for path in paths]
     )
-    return [row | {"cap": net.diagnostics["max_hidden"]} for row, net in zip(rows, networks, strict=True)]
+    limits = [{"cap": net.diagnostics["max_hidden"], "countable": net.countable_hidden} for net in networks]
+    return [row | limit for row, limit in zip(rows, limits, strict=True)]
 
 
 def halves(name: str, path: Path) -> list[lgm.Network]:
@@ -107,6 +108,7 @@ def whole_table(run: Parallel, paths: list[Path]) -> pd.DataFrame:
             "cap": spread(rows["cap"]),
             "at cap": (rows["hidden"] >= rows["cap"]).sum(),
         }
+        table[name]["past countable"] = (rows["hidden"] > rows["countable"]).sum()
         table[name]["minutes"] = round((time.perf_counter() - began) / 60, 1)
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("estimator")
 

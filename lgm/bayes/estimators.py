@@ -66,7 +66,7 @@ class _Bayesian:
         starts = self._starts(spectra, blocks)
         networks: dict[int, Network] = {}
         for batch in _batches(blocks):
-            chosen = ([values[i] for i in batch] for values in (spectra, blocks, starts))
+            chosen = [spectra[i] for i in batch], [blocks[i] for i in batch], [starts[i] for i in batch]
             networks.update(zip(batch, self._fit_batch(*chosen), strict=True))
         if n_failed := sum(not network.converged for network in networks.values()):
             remedy = "max_steps" if self.inference == "svi" else "warmup and draws"
@@ -120,7 +120,7 @@ class BayesianLatentGraph(_Bayesian):
         max_steps: of SVI, which stops earlier once its ELBO has levelled off.
         draws: from the posterior; for NUTS, in each chain.
         warmup, chains: of NUTS.
-        max_hidden: the most factors. It is never more than the channels can identify.
+        max_hidden: the most factors. By default, one less than the directions that the data fill.
         start: an estimator whose K is the first guess; by default the convex one.
         seed: of the estimator's own random numbers.
         trust: the cap on the sample size and the floor on an edge, as for every estimator.

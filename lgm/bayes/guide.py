@@ -6,6 +6,7 @@ both modes, shut and open, so edge probabilities are graded and a shut gate stil
 
 import math
 from dataclasses import dataclass, fields
+from typing import cast
 
 import pyro
 import pyro.distributions as dist
@@ -64,7 +65,7 @@ class Guide:
 
     def draw(self, generator: torch.Generator, n_pairs: int) -> model.Latents:
         trace = poutine.trace(self).get_trace(generator, n_pairs)
-        return {name: site["value"] for name, site in trace.iter_stochastic_nodes()}
+        return {name: cast(Tensor, site["value"]) for name, site in trace.iter_stochastic_nodes()}
 
     def unit_coupling(self, gate: Tensor) -> tuple[Tensor, Tensor]:
         """The mean and precision (..., B, F, E, parts) of the unit couplings, given the gates (..., B, E)."""

@@ -11,6 +11,7 @@ Most gates shrink their pair to practically zero at every frequency, and the res
 import math
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 import pyro
@@ -71,7 +72,8 @@ def model(problem: Problem) -> Draw:
 
 def log_density(trace: poutine.Trace) -> Tensor:
     """(..., B) each recording's own log-density, in a trace of the model or the guide."""
-    sites = [site for name, site in trace.nodes.items() if site["type"] == "sample" and name != "recordings"]
+    nodes: dict[str, Any] = trace.nodes
+    sites = [site for name, site in nodes.items() if site["type"] == "sample" and name != "recordings"]
     return torch.stack([site["fn"].log_prob(site["value"]) for site in sites]).sum(0)
 
 
@@ -105,6 +107,6 @@ def usual_level(p: int) -> float:
     return NormalDist().inv_cdf(min(USUAL_DEGREE / max(p - 1, 1), 0.25))
 
 
-def _normal(mean: Tensor, spread: float, *event: int) -> dist.Distribution:
+def _normal(mean: Tensor, spread: float, *event: int) -> dist.TorchDistribution:
     shape = np.broadcast_shapes(mean.shape, event)
     return dist.Normal(mean.expand(shape), spread, validate_args=False).to_event(len(event))

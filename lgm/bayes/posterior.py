@@ -71,6 +71,9 @@ def summarize(
     coupling = (probability > 0.5)[:, None] * torch.stack(couplings).mean(0)
     mean = model.build(problem, coupling, torch.stack(log_diagonals).mean(0))
     sparse, loadings = mean.sparse[0].cpu().numpy(), mean.factors.loadings(n_hidden)[0].cpu().numpy()
+    low_rank, offset = whittle.low_rank_from_loadings(sparse, loadings), problem.offset[0].cpu().numpy()
+    # L comes from K alone, so that K − L is positive definite. The offset takes up the slight difference.
+    offset = offset + low_rank - whittle.low_rank_from_loadings(sparse + offset, loadings)
     if problem.has_edges:
         interval = np.quantile(coherence.cpu().numpy(), INTERVAL, axis=0)
         extras["edge_probability"] = _symmetric(probability.cpu().numpy(), sparse.shape[-1])
@@ -78,10 +81,11 @@ def summarize(
     return Network.from_fit(
         spectra,
         sparse,
-        whittle.low_rank_from_loadings(sparse, loadings),
+        low_rank,
         n_hidden=n_hidden,
         has_edges=problem.has_edges,
         trust=trust,
+        offset=offset,
         hidden_distribution=distribution.cpu().numpy(),
         **extras,
     )

@@ -1,6 +1,5 @@
 """A batch of recordings as tensors: everything that the model treats as known."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
@@ -47,7 +46,7 @@ class Problem:
 
         p = blocks[0].matrices.shape[-1]
         matrices = tensor([b.matrices for b in blocks])
-        caps = [min(identifiable_factors(b), p if max_hidden is None else max_hidden) for b in blocks]
+        caps = [min(max(b.n_dimensions - 1, 0), p if max_hidden is None else max_hidden) for b in blocks]
         return cls(
             matrices=matrices,
             offset=tensor([b.offset for b in blocks]).to(matrices.dtype),
@@ -72,10 +71,3 @@ class Problem:
         return replace(
             self, **{f.name: getattr(self, f.name)[rows] for f in fields(self) if f.name not in shared}
         )
-
-
-def identifiable_factors(blocks: Blocks) -> int:
-    """Ledermann's bound: the most factors that leave more numbers in S than there are channel variances."""
-    q, p = blocks.n_dimensions, blocks.matrices.shape[-1]
-    spare = math.sqrt(p) if blocks.parts == 2 else (math.sqrt(8 * p + 1) - 1) / 2
-    return max(0, math.floor(q - spare))

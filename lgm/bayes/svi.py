@@ -6,6 +6,7 @@ differentiation and the curvature is the Fisher information, so a few hundred st
 """
 
 from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 import torch
@@ -25,7 +26,7 @@ MAX_COUPLING_MOVE, MAX_DIAGONAL_MOVE = 0.3, 1.0
 
 @dataclass
 class Progress:
-    """One recording's ELBO, window by window. The rate halves whenever it fails to rise beyond its noise."""
+    """One recording's ELBO, window by window. The rate halves when two windows gain less than the noise."""
 
     elbo: list[float] = field(default_factory=list)
     steps: list[int] = field(default_factory=list)
@@ -36,7 +37,7 @@ class Progress:
         mean = float(window.mean())
         # Successive differences measure the noise without the trend.
         noise = float(np.sqrt(np.mean(np.diff(window, prepend=window[0]) ** 2) / len(window)))
-        if self.elbo and len(window) == WINDOW and mean < self.elbo[-1] + noise:
+        if len(self.elbo) >= 2 and len(window) == WINDOW and mean < self.elbo[-2] + noise:
             self.halvings += 1
             self.converged = self.halvings >= N_HALVINGS and mean > max(self.elbo) - 4 * noise - 1
         self.elbo.append(mean)
@@ -105,13 +106,13 @@ def _step(
     with torch.enable_grad():
         guide_trace = poutine.trace(guide).get_trace(generator, 1)
         model_trace = poutine.trace(poutine.replay(model.model, guide_trace)).get_trace(problem)
-        draw = model_trace.nodes["_RETURN"]["value"]
+        draw = cast(model.Draw, model_trace.nodes["_RETURN"]["value"])
         latents = (draw.coupling, draw.log_diagonal)
         slopes = torch.autograd.grad(draw.factors.log_likelihood.sum(), latents)
 
     with torch.no_grad():
         elbo = (model.log_density(model_trace) - model.log_density(guide_trace)).mean(0)
-        guide.level = guide_trace.nodes["_RETURN"]["value"]
+        guide.level = cast(Tensor, guide_trace.nodes["_RETURN"]["value"])
         messages = (
             (guide.coupling_target, guide.coupling_precision, MAX_COUPLING_MOVE),
             (guide.diagonal_target, guide.diagonal_precision, MAX_DIAGONAL_MOVE),
