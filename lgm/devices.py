@@ -11,7 +11,7 @@ from lgm.errors import InputError
 
 Result = TypeVar("Result")
 
-# Bytes of input in one chunk. Working memory is up to a hundred times this; on a CPU, small chunks stay in cache.
+# Bytes of input in one chunk. Working memory is up to 100 times this. Small chunks stay in a CPU's cache.
 CHUNK_BYTES = {"cpu": 2**19, "cuda": 2**25}
 
 

@@ -88,7 +88,7 @@ def hermitian(matrices: np.ndarray) -> np.ndarray:
 
 
 def partial_coherence(precision: np.ndarray) -> np.ndarray:
-    """(p, p): |K_ij| / √(K_ii K_jj) of K (F, p, p), as a root mean square over blocks, with a zero diagonal."""
+    """(p, p): |K_ij| / √(K_ii K_jj) of K (F, p, p), as a root mean square over blocks; zero diagonal."""
     diagonal = np.einsum("fii->fi", precision).real
     squared = np.abs(precision) ** 2 / (diagonal[:, :, None] * diagonal[:, None])
     return np.sqrt(squared.mean(axis=0)) * (1 - np.eye(precision.shape[-1]))

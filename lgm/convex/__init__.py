@@ -4,7 +4,7 @@ from lgm.convex.auto import AutoSelection
 from lgm.convex.ebic import ExtendedBIC
 from lgm.convex.estimators import GraphicalLasso, LatentGraphicalLasso
 from lgm.convex.fixed import FixedPenalties
-from lgm.convex.solve import Solution, solve
+from lgm.convex.solver import Solution, solve
 from lgm.convex.stability import StabilitySelection
 
 __all__ = [

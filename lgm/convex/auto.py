@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lgm.convex.refit import Refit
 from lgm.convex.search import Search
-from lgm.convex.solve import Solution
+from lgm.convex.solver import Solution
 from lgm.convex.task import Task, certificate, solve_tasks
 from lgm.network import Network
-
 
 FLOOR, NOISE, RANK = 0.05, 0.65, 0.8
 
@@ -41,5 +41,17 @@ def screening_penalties(task: Task) -> tuple[float, float]:
 
 
 def _finish(task: Task, solution: Solution, penalties: tuple[float, float]) -> Network:
-    fit = Search(task, solution).best_model()
+    solution, fit = _best_model(task, solution, penalties)
     return task.from_refit(fit, bool(solution.converged), certificate(task, solution, *penalties))
+
+
+def _best_model(task: Task, solution: Solution, penalties: tuple[float, float]) -> tuple[Solution, Refit]:
+    """Search from the screen; if a weak direction is left, screen again with it accounted for."""
+    search = Search(task, solution)
+    fit = search.beyond_screen(search.within_screen())
+    if (precision := search.weak_precision(fit)) is not None:
+        rival = Search(task, task.solve(*penalties, precision), 1, search.refitter)
+        rival_fit = rival.beyond_screen(rival.within_screen())
+        if search.cost(rival_fit) < search.cost(fit):
+            return rival.solution, rival_fit
+    return solution, fit

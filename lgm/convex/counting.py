@@ -14,7 +14,7 @@ from lgm.trust import Trust
 from lgm.whittle import Blocks
 
 TURN_DEGREE = 3
-# A trace has the strength 1 / (1 − c²), where c² is the component's coherence with the rest. Allow for c² up to 0.6.
+# A trace's strength is 1 / (1 − c²), c² being the component's coherence with the rest. This allows for 0.6.
 TRACE_STRENGTH = 2.5
 
 
@@ -26,12 +26,17 @@ def gain(strength: np.ndarray) -> np.ndarray:
 
 def noise_gain(blocks: Blocks, n_found: int, trust: Trust) -> float:
     """The mean `gain` that noise could give to one more direction."""
-    noise = noise_strength(blocks.n_dimensions - n_found, trust.capped(blocks.n_samples))
-    return float(np.mean(gain(noise)))
+    # Each direction already found has used up a sample as well as a dimension, and the scales one more.
+    q, m = max(blocks.n_dimensions - n_found, 1), np.maximum(blocks.n_samples - n_found - 1, 1)
+    # With few samples the cap adds no margin, and the edge's own Tracy-Widom spread must.
+    spread = (np.sqrt(m) + np.sqrt(q)) * (m**-0.5 + q**-0.5) ** (1 / 3) / m
+    noise = np.maximum(noise_strength(q, trust.capped(m)), noise_strength(q, m) + spread)
+    # The second term is what the other directions gain as K shrinks to fit them.
+    return float(np.mean(gain(noise) + (noise - 1) ** 2 / (2 * q)))
 
 
 def find_hidden(spectra: Spectra, blocks: Blocks, fit: Refit, trust: Trust) -> tuple[np.ndarray, int]:
-    """Loadings A (F, p, r), with covariance (K + C)⁻¹ + AAᴴ, and how many first columns are hidden variables."""
+    """Loadings A (F, p, r) of the covariance (K + C)⁻¹ + AAᴴ, and how many of them are hidden variables."""
     axes, excess = _axes(blocks, fit)
     rank = axes.shape[-1]
     if not rank:
@@ -43,14 +48,14 @@ def find_hidden(spectra: Spectra, blocks: Blocks, fit: Refit, trust: Trust) -> t
         strengths.append(own)
         loadings.append(axes[f] * np.sqrt(excess[f]) @ rotation)
     gains = gain(np.array(strengths)).mean(axis=0)
-    floors = np.where(np.arange(rank) >= rank - spectra.n_removed, TRACE_STRENGTH, 1)
+    floors = np.where(np.arange(rank) >= rank - spectra.n_removed - fit.ranks.weak, TRACE_STRENGTH, 1)
     passes = [gains[k] > max(noise_gain(blocks, k, trust), gain(floors[k])) for k in range(rank)]
     return np.array(loadings), int(np.cumprod(passes).sum())
 
 
 def _axes(blocks: Blocks, fit: Refit) -> tuple[np.ndarray, np.ndarray]:
     """The directions (F, p, r) that L absorbs apart from the reference, and each one's d − 1 (F, r)."""
-    state, rank = fit.state, fit.rank
+    state, rank = fit.state, fit.ranks.strong
     W, excess = state.W[..., :rank], np.maximum(state.d[:, :rank] - 1, 0)
     if not blocks.n_references:
         return W, excess

@@ -8,8 +8,8 @@ from itertools import product
 import numpy as np
 
 from lgm.convex.auto import screening_penalties
-from lgm.convex.refit import Refit, Refitter
-from lgm.convex.solve import Solution
+from lgm.convex.refit import Ranks, Refit, Refitter
+from lgm.convex.solver import Solution
 from lgm.convex.task import Task, certificate, support
 from lgm.errors import InputError
 from lgm.network import Network
@@ -24,7 +24,7 @@ GridPoint = tuple[int, int]
 
 @dataclass(frozen=True)
 class ExtendedBIC:
-    """The model on the convex path with the lowest −2 log-likelihood + parameters × log n + 4γ × edges × log p.
+    """The model on the convex path with the lowest −2 log-likelihood + parameters·log n + 4γ·edges·log p.
 
     The likelihood is that of K − L, refitted without penalty, and the parameters include those of L's rank.
     """
@@ -43,6 +43,7 @@ class ExtendedBIC:
         reach = (1, int(task.fits_hidden))
         models: dict[GridPoint, tuple[Solution, Refit]] = {}
         scores: dict[GridPoint, float] = {}
+        refits: dict[tuple[bytes, int], Refit] = {}
         refitter = Refitter(task.blocks, task.solve(*centre).sparse)
         points = _around((0, 0), reach)
         while points:
@@ -50,9 +51,13 @@ class ExtendedBIC:
             for index, point in enumerate(points):
                 solution = batch[index]
                 rank = max(int(np.median(solution.rank)), task.blocks.n_references)
-                models[point] = solution, refitter.fit(support(solution.sparse), rank, solution.sparse)
+                graph = support(solution.sparse)
+                if (key := (graph.tobytes(), rank)) not in refits:
+                    refits[key] = refitter.fit(graph, Ranks(rank), solution.sparse)
+                models[point] = solution, refits[key]
                 scores[point] = self.score(task.blocks, models[point][1])
-            best = min(scores, key=lambda point: scores[point])
+            # Ties go to the higher α, which leads off the plateau of complete graphs.
+            best = min(scores, key=lambda at: (scores[at], -at[0] * bool(models[at][1].n_edges)))
             # The same model can hold over several steps, so look two steps out before calling it the best.
             points = [near for near in _around(best, reach) + _ahead(best, reach) if near not in scores]
             points = [near for near in points if max(map(abs, near)) <= FARTHEST]
@@ -62,13 +67,12 @@ class ExtendedBIC:
         return task.from_refit(fit, bool(solution.converged), found, count_all=True)
 
     def score(self, blocks: Blocks, fit: Refit) -> float:
-        rank, q = fit.rank - blocks.n_references, blocks.n_dimensions
+        rank, q = fit.ranks.strong - blocks.n_references, blocks.n_dimensions
         per_block = blocks.parts * (fit.n_edges + rank * q - rank * (rank + 1) / 2) + rank
         price = per_block * np.log(blocks.n_samples).sum() + 4 * self.gamma * fit.n_edges * math.log(
             len(fit.graph)
         )
-        # Refits of one model differ by their tolerance. Rounding makes them tie, and the earliest wins.
-        return round(float(2 * blocks.weights @ fit.state.loss + price))
+        return float(2 * blocks.weights @ fit.state.loss + price)
 
 
 def _around(point: GridPoint, reach: GridPoint) -> list[GridPoint]:

@@ -7,7 +7,7 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Entries:
-    """The free real numbers of one Hermitian block: the diagonal, the edges' real parts, their imaginary parts.
+    """The free real numbers of one Hermitian block: diagonal, edges' real parts, their imaginary parts.
 
     Attributes:
         rows, columns: (p + E,) the diagonal first, then the edges above it.

@@ -29,6 +29,13 @@ LONGEST_STEP = 0.7
 INFORMATION_BYTES = 2**27
 
 
+class Ranks(NamedTuple):
+    """The directions that a fit absorbs: the strongest into L, the reference included, and the weakest."""
+
+    strong: int
+    weak: int = 0
+
+
 class State(NamedTuple):
     """Some blocks at one K.
 
@@ -37,7 +44,7 @@ class State(NamedTuple):
         loss: (F,) the negative log-likelihood of one complex sample, with the prior.
         d: (F, p) the eigenvalues of S(K + C), falling: each direction's power against what K gives it.
         W: (F, p, p) their eigenvectors, with WWᴴ = (K + C)⁻¹.
-        hidden: (F, p) which of these directions L absorbs.
+        absorbed: (F, p) which of these directions the low-rank terms account for.
     """
 
     K: np.ndarray
@@ -45,22 +52,30 @@ class State(NamedTuple):
     loss: np.ndarray
     d: np.ndarray
     W: np.ndarray
-    hidden: np.ndarray
+    absorbed: np.ndarray
 
     def take(self, which: np.ndarray) -> "State":
         return State(*(values[which] for values in self))
 
+    @property
+    def precision(self) -> np.ndarray:
+        """(F, p, p) the fitted Ω: the inverse of W diag(d where absorbed, else 1) Wᴴ."""
+        dual = np.linalg.inv(self.W)
+        return hermitian(
+            dual.conj().mT @ (dual / np.where(self.absorbed, np.maximum(self.d, 1e-9), 1)[:, :, None])
+        )
+
     def weighted(self, weights: np.ndarray) -> np.ndarray:
-        """W diag(weights) Wᴴ over the directions that L leaves. Only these say anything about K."""
-        return (self.W * np.where(self.hidden, 0, weights)[:, None]) @ self.W.conj().mT
+        """W diag(weights) Wᴴ over the directions that are not absorbed. Only these say anything about K."""
+        return (self.W * np.where(self.absorbed, 0, weights)[:, None]) @ self.W.conj().mT
 
 
 @dataclass(frozen=True, eq=False)
 class Refit:
-    """The best fit with the edges of `graph` (p, p), and an L of `rank`, the reference included."""
+    """The best fit with the edges of `graph` (p, p) and these `ranks`."""
 
     graph: np.ndarray
-    rank: int
+    ranks: Ranks
     state: State
     converged: bool
 
@@ -80,14 +95,14 @@ class Refitter:
         self.centre = diagonal[:, :, None] * np.eye(start.shape[-1])
         self.prior = np.linalg.inv(self.centre)
 
-    def fit(self, graph: np.ndarray, rank: int, start: np.ndarray) -> Refit:
+    def fit(self, graph: np.ndarray, ranks: Ranks, start: np.ndarray) -> Refit:
         entries = Entries.of(graph, self.blocks.parts == 2)
         K = hermitian(start * (graph | np.eye(len(graph), dtype=bool)))
         while (indefinite := np.linalg.eigvalsh(K / np.abs(K).max())[:, 0] < 1e-6).any():
             K[indefinite] = 0.8 * K[indefinite] + 0.2 * self.centre[indefinite]
-        state = self._evaluate(K, rank, np.arange(len(K)))
-        converged = [self._descend(entries, state, rank, group) for group in self._groups(entries)]
-        return Refit(graph, rank, state, all(converged))
+        state = self._evaluate(K, ranks, np.arange(len(K)))
+        converged = [self._descend(entries, state, ranks, group) for group in self._groups(entries)]
+        return Refit(graph, ranks, state, all(converged))
 
     def wald(self, fit: Refit) -> np.ndarray:
         """(p, p): each edge's chi-square, summed over blocks, with L and the other edges left free."""
@@ -111,7 +126,7 @@ class Refitter:
         n_groups = -(-n_blocks * 8 * entries.size**2 // INFORMATION_BYTES)
         return np.array_split(np.arange(n_blocks), min(n_groups, n_blocks))
 
-    def _descend(self, entries: Entries, state: State, rank: int, active: np.ndarray) -> bool:
+    def _descend(self, entries: Entries, state: State, ranks: Ranks, active: np.ndarray) -> bool:
         """Take the `active` blocks of `state` to their minima, in place, and say if all arrived."""
         for step in range(MAX_STEPS):
             current = state.take(active)
@@ -125,7 +140,7 @@ class Refitter:
             lengths = np.sqrt(np.einsum("fij,fji->f", relative, relative).real.clip(0))
             moves /= np.maximum(lengths / LONGEST_STEP, 1)[:, None, None]
             for _ in range(MAX_HALVINGS):
-                trial = self._evaluate(state.K[waiting] + moves, rank, waiting)
+                trial = self._evaluate(state.K[waiting] + moves, ranks, waiting)
                 better = trial.loss < state.loss[waiting] + 1e-9
                 for values, new in zip(state, trial, strict=True):
                     values[waiting[better]] = new[better]
@@ -137,7 +152,7 @@ class Refitter:
                 return True
         return False
 
-    def _evaluate(self, K: np.ndarray, rank: int, which: np.ndarray) -> State:
+    def _evaluate(self, K: np.ndarray, ranks: Ranks, which: np.ndarray) -> State:
         own_root, failed = torch.linalg.cholesky_ex(torch.from_numpy(K))
         definite = failed.numpy() == 0
         own_root[failed > 0] = torch.eye(K.shape[-1], dtype=own_root.dtype)
@@ -145,12 +160,13 @@ class Refitter:
         R = torch.linalg.cholesky(torch.from_numpy(K + self.blocks.offset[which]))
         rising, V = torch.linalg.eigh(R.mH @ torch.from_numpy(self.blocks.matrices[which]) @ R)
         d, W = rising.flip(-1).numpy(), torch.linalg.solve_triangular(R.mH, V.flip(-1), upper=True).numpy()
-        hidden = (np.arange(d.shape[1]) < rank) & (d > 1)
-        # A direction that L absorbs costs 1 + log d in place of d.
-        loss = np.where(hidden, 1 + np.log(np.maximum(d, 1)), d).sum(axis=1) - _log_det(R)
+        order = np.arange(d.shape[1])
+        absorbed = np.where(d > 1, order < ranks.strong, order[::-1] < ranks.weak)
+        # An absorbed direction costs 1 + log d in place of d.
+        loss = np.where(absorbed, 1 + np.log(np.maximum(d, 1e-9)), d).sum(axis=1) - _log_det(R)
         loss += PRIOR_WEIGHT * (np.einsum("fii,fii->f", K, self.prior[which]).real - _log_det(own_root))
         inverse = torch.cholesky_inverse(own_root).resolve_conj().numpy()
-        return State(K, inverse, np.where(definite, loss, np.inf), d, W, hidden)
+        return State(K, inverse, np.where(definite, loss, np.inf), d, W, absorbed)
 
     def _gradient(self, state: State, which: np.ndarray) -> np.ndarray:
         return state.weighted(state.d - 1) + PRIOR_WEIGHT * (self.prior[which] - state.inverse)
@@ -177,9 +193,13 @@ def _newton_steps(
     """(F, n) by conjugate gradients, preconditioned with the Fisher information, which real EEG's
     Hessian resembles but does not equal. A block stops where the Hessian is not convex."""
     W, Wh = state.W, state.W.conj().mT
-    larger, smaller = (pick(state.d[:, :, None], state.d[:, None]) for pick in (np.maximum, np.minimum))
-    n_hidden = state.hidden[:, :, None].astype(int) + state.hidden[:, None]
-    gamma = np.choose(n_hidden, [1, larger * (1 - smaller) / np.maximum(larger - smaller, 1e-9), 0])
+    # Γ is that of `proximal.curvature`, except that here the ordinary d lie on both sides of 1.
+    d, ordinary = state.d, ~state.absorbed
+    across = state.absorbed[:, :, None] & ordinary[:, None]
+    mixed = (
+        across * d[:, :, None] * (1 - d[:, None]) / np.where(across, d[:, :, None] - d[:, None] + 1e-12, 1)
+    )
+    gamma = (ordinary[:, :, None] & ordinary[:, None]) + mixed + mixed.mT
 
     def hessian(x: np.ndarray) -> np.ndarray:
         X = entries.expand(x)

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import chdtri
 
 from lgm.convex.counting import gain, noise_gain
-from lgm.convex.refit import Refit, Refitter
-from lgm.convex.solve import Solution
+from lgm.convex.refit import Ranks, Refit, Refitter
+from lgm.convex.solver import Solution
 from lgm.convex.task import Task, support
 from lgm.network.limits import countable_hidden
+from lgm.trust import Trust
 from lgm.whittle import partial_coherence
 
 MAX_ROUNDS = 4
@@ -20,50 +22,93 @@ WORTH_TRYING, CLEARLY_NULL = 0.01, 0.05
 
 
 class Search:
-    def __init__(self, task: Task, solution: Solution) -> None:
-        self.trust, self.blocks, self.start = task.trust, task.blocks, solution.sparse
-        self.refitter = Refitter(task.blocks, solution.sparse)
-        self.degrees = self.blocks.parts * len(self.start)
+    """The tests that lead from one refit to the next.
+
+    Attributes:
+        solution: the convex solution whose support is the screen.
+        n_weak: the weak directions that every fit absorbs.
+    """
+
+    def __init__(
+        self, task: Task, solution: Solution, n_weak: int = 0, refitter: Refitter | None = None
+    ) -> None:
+        self.trust, self.blocks, self.solution, self.n_weak = task.trust, task.blocks, solution, n_weak
+        self.is_cleaned = task.spectra.n_removed + n_weak > 0
+        self.screened = support(solution.sparse)
+        self.refitter = refitter or Refitter(task.blocks, solution.sparse)
+        self.degrees = self.blocks.parts * len(solution.sparse)
         # A squared partial coherence times this is its expected chi-square.
         self.information = 2 * self.blocks.weights.sum()
         self.lowest = self.blocks.n_references
         most = min(int(np.median(solution.rank)) + 1, self.lowest + self.blocks.n_dimensions // 2)
         self.highest = max(self.lowest, most) if task.fits_hidden else self.lowest
 
-    def best_model(self) -> Refit:
-        """The best model within the convex screen, or beyond it where the data can single one out.
+    def within_screen(self) -> Refit:
+        return self._prune(self.best_rank(self.screened))
+
+    def beyond_screen(self, within: Refit) -> Refit:
+        """A better model than `within` with edges from outside the screen, if the data can single one out.
 
         Where they cannot, many models fit alike and a greedy search lands on any of them. Only the convex
         solution is unique.
         """
-        screened = support(self.start)
-        within = self._prune(self.best_rank(screened))
-        extended = self._extend(within)
-        if np.array_equal(extended.graph, within.graph):
+        if not self._is_determined(within):
             return within
+        extended = self._extend(within)
+        if np.array_equal(extended.graph, within.graph) and not self.is_cleaned:
+            return within
+        # Cleaning leaves faint traces. They are no hidden variables, but become false edges unless fitted.
+        trust = replace(self.trust, max_samples=None) if self.is_cleaned else self.trust
 
-        def settle(rank: int, near: Refit) -> Refit:
-            return self._extend(self._prune(self.refitter.fit(screened | near.graph, rank, near.state.K)))
+        def cost(fit: Refit) -> float:
+            return self.cost(fit, trust) if self._is_determined(fit) else math.inf
 
-        beyond = self._walk_ranks(extended, settle)
-        return beyond if self._is_determined(beyond) else within
+        return min(within, self._walk_ranks(extended, self._settle, cost), key=cost)
 
     def best_rank(self, graph: np.ndarray) -> Refit:
         """The fit on `graph` in which each rank gains more than noise could."""
-        d = np.sort(np.linalg.eigvals(self.blocks.matrices @ (self.start + self.blocks.offset)).real)
+        start = self.solution.sparse
+        d = np.sort(np.linalg.eigvals(self.blocks.matrices @ (start + self.blocks.offset)).real)
         standing_out = np.sum(gain(d).mean(axis=0) > noise_gain(self.blocks, 0, self.trust))
-        first = self.refitter.fit(graph, int(np.clip(standing_out, self.lowest, self.highest)), self.start)
-        return self._walk_ranks(first, lambda rank, near: self.refitter.fit(graph, rank, near.state.K))
+        ranks = Ranks(int(np.clip(standing_out, self.lowest, self.highest)), self.n_weak)
+        first = self.refitter.fit(graph, ranks, start)
+        return self._walk_ranks(
+            first, lambda ranks, near: self.refitter.fit(graph, ranks, near.state.K), self.cost
+        )
 
-    def _walk_ranks(self, first: Refit, fit_at: Callable[[int, Refit], Refit]) -> Refit:
+    def weak_precision(self, fit: Refit) -> np.ndarray | None:
+        """(F, p, p) the precision of the weakest direction, if `fit` leaves it weaker than noise could.
+
+        Cleaning leaves such directions: re-referencing after ICA turns a removed direction into a merely
+        weak one. Its precision is a positive term of rank one, which L cannot hold and which K would show
+        as many false edges.
+        """
+        q, m = self.blocks.n_dimensions - fit.ranks.strong, self.trust.capped(self.blocks.n_samples)
+        if q < 4 or m.min() < 2 * q:
+            return None
+        if np.mean(fit.state.d[:, -1] - (1 - np.sqrt(q / m)) ** 2) > 0:
+            return None
+        ranks = fit.ranks._replace(weak=1)
+        # The screened edges have learnt to imitate the direction, so find it without them first.
+        bare = self.refitter.fit(np.zeros_like(fit.graph), ranks, fit.state.K)
+        state = self._prune(self.refitter.fit(fit.graph, ranks, bare.state.K)).state
+        contrast = (state.K + self.blocks.offset) @ state.W[..., -1:]
+        return np.maximum(1 / state.d[:, -1:, None] - 1, 0) * contrast @ contrast.conj().mT
+
+    def _settle(self, ranks: Ranks, near: Refit) -> Refit:
+        return self._extend(self._prune(self.refitter.fit(self.screened | near.graph, ranks, near.state.K)))
+
+    def _walk_ranks(
+        self, first: Refit, fit_at: Callable[[Ranks, Refit], Refit], cost: Callable[[Refit], float]
+    ) -> Refit:
         """Follow the cost from rank to rank, up or else down, until it rises."""
         best = first
         for step in (1, -1):
-            while self.lowest <= best.rank + step <= self.highest:
+            while self.lowest <= best.ranks.strong + step <= self.highest:
                 if step < 0 and self._needs_its_rank(best):
                     break
-                trial = fit_at(best.rank + step, best)
-                if self._cost(trial) >= self._cost(best):
+                trial = fit_at(best.ranks._replace(strong=best.ranks.strong + step), best)
+                if cost(trial) >= cost(best):
                     break
                 best = trial
             if best is not first:
@@ -72,22 +117,24 @@ class Search:
 
     def _needs_its_rank(self, fit: Refit) -> bool:
         """Whether even the weakest direction of L gains so much that a fit without it is wasted work."""
-        weakest = np.mean(gain(fit.state.d[:, fit.rank - 1]))
+        weakest = np.mean(gain(fit.state.d[:, fit.ranks.strong - 1]))
         return bool(weakest > BEYOND_DOUBT * noise_gain(self.blocks, 0, self.trust))
 
-    def _cost(self, fit: Refit) -> float:
+    def cost(self, fit: Refit, trust: Trust | None = None) -> float:
         """The loss of a sample, plus what each edge and each rank must gain to pass its test."""
         edges = sum(self._bound(k + 1) for k in range(fit.n_edges)) / self.information
-        ranks = sum(noise_gain(self.blocks, k, self.trust) for k in range(fit.rank - self.lowest))
+        ranks = sum(
+            noise_gain(self.blocks, k, trust or self.trust) for k in range(sum(fit.ranks) - self.lowest)
+        )
         return float(np.mean(fit.state.loss)) + edges + ranks
 
     def _bound(self, n_edges: int) -> float:
         """The chi-square that each of so many edges must pass, by Benjamini and Hochberg's rule."""
-        n_pairs = math.comb(self.start.shape[-1], 2)
+        n_pairs = math.comb(len(self.screened), 2)
         return float(chdtri(self.degrees, self.trust.error_rate * n_edges / n_pairs))
 
     def _is_determined(self, fit: Refit) -> bool:
-        return fit.rank - self.lowest < countable_hidden(self.blocks.n_dimensions, fit.n_edges)
+        return sum(fit.ranks) - self.lowest < countable_hidden(self.blocks.n_dimensions, fit.n_edges)
 
     def _extend(self, fit: Refit) -> Refit:
         """Try the edges that the fit still asks for, and drop those that fail, until none is new."""
@@ -100,7 +147,7 @@ class Search:
             if not (wanted & ~tried).any() or not self._is_determined(fit):
                 break
             tried |= wanted
-            fit = self._prune(self.refitter.fit(fit.graph | wanted | wanted.T, fit.rank, fit.state.K))
+            fit = self._prune(self.refitter.fit(fit.graph | wanted | wanted.T, fit.ranks, fit.state.K))
         return fit
 
     def _prune(self, fit: Refit) -> Refit:
@@ -114,5 +161,5 @@ class Search:
             # Edges that share a channel can stand in for each other: drop the weakest there, and look again.
             lowest = np.where(failing, wald, np.inf).min(axis=1)
             limit = np.maximum(np.minimum.outer(lowest, lowest), chdtri(self.degrees, CLEARLY_NULL))
-            fit = self.refitter.fit(fit.graph & ~(failing & (wald <= limit)), fit.rank, fit.state.K)
+            fit = self.refitter.fit(fit.graph & ~(failing & (wald <= limit)), fit.ranks, fit.state.K)
         return fit

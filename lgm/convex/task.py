@@ -9,8 +9,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from lgm.convex.counting import find_hidden
-from lgm.convex.refit import Refit, Refitter
-from lgm.convex.solve import Solution, solve
+from lgm.convex.refit import Ranks, Refit, Refitter
+from lgm.convex.solver import Solution, solve
 from lgm.network import Network
 from lgm.spectra import Spectra
 from lgm.trust import Trust
@@ -36,63 +36,64 @@ class Task:
             return self.blocks
         return standardize(self.spectra, self.spectra.subspace.without_reference())
 
-    def solve(self, alpha: Any, beta: Any, **options: Any) -> Solution:
+    def solve(self, alpha: Any, beta: Any, more_offset: Any = 0, **options: Any) -> Solution:
         blocks = self.convex_blocks
         beta = beta if self.fits_hidden else np.full(np.shape(beta), np.inf)
         return solve(
-            blocks.matrices, alpha, beta, self.tol, offset=blocks.offset, device=self.device, **options
+            blocks.matrices,
+            alpha,
+            beta,
+            self.tol,
+            offset=blocks.offset + more_offset,
+            device=self.device,
+            **options,
         )
 
     def from_refit(
-        self, fit: Refit, converged: bool, diagnostics: dict[str, Any], count_all: bool = False
+        self, fit: Refit, converged: bool, found: dict[str, Any], count_all: bool = False
     ) -> Network:
-        """A refit. What its L holds beyond the hidden variables joins the offset, so the likelihood keeps it."""
-        K, offset = fit.state.K, self.blocks.offset
-        loadings, n_hidden = find_hidden(self.spectra, self.blocks, fit, self.trust)
-        n_hidden = loadings.shape[-1] if count_all else n_hidden
-        counted, whole = (low_rank_from_loadings(K + offset, A) for A in (loadings[..., :n_hidden], loadings))
-        found = diagnostics | {"fitted_rank": fit.rank, "fits_hidden": self.fits_hidden}
+        """A refit, with the hidden variables that `find_hidden` confirms, or with all of its rank."""
+        loadings, confirmed = find_hidden(self.spectra, self.blocks, fit, self.trust)
+        n_hidden = loadings.shape[-1] if count_all else confirmed
+        precision = fit.state.precision
+        found = found | {"fitted_rank": fit.ranks.strong, "weak_directions": fit.ranks.weak}
         return self._network(
-            K,
-            loadings[..., :n_hidden],
-            offset + counted - whole,
-            n_hidden,
-            converged and fit.converged,
-            found,
+            fit.state.K, loadings[..., :n_hidden], precision, n_hidden, converged and fit.converged, found
         )
 
-    def from_convex(self, solution: Solution, diagnostics: dict[str, Any]) -> Network:
+    def from_convex(self, solution: Solution, found: dict[str, Any]) -> Network:
         """The convex solution as it is. Its hidden count is the median rank of L, less the reference."""
         blocks, K = self.convex_blocks, solution.sparse
         ranks = np.maximum(solution.rank - blocks.n_references, 0)
         n_hidden, converged = int(np.median(ranks)), bool(solution.converged)
         if np.linalg.eigvalsh(K).min() <= 0:
             # Along a removed direction nothing keeps K definite. The refit's prior does.
-            fit = Refitter(self.blocks, K).fit(support(K), n_hidden + self.blocks.n_references, K)
-            return self.from_refit(fit, converged, diagnostics, count_all=True)
+            fit = Refitter(self.blocks, K).fit(support(K), Ranks(n_hidden + self.blocks.n_references), K)
+            return self.from_refit(fit, converged, found, count_all=True)
         loadings = loadings_from_low_rank(K + blocks.offset, solution.low_rank, ranks.max(), blocks.reference)
         loadings = loadings * (np.arange(ranks.max()) < ranks[:, None, None])
-        found = diagnostics | {"fits_hidden": self.fits_hidden or bool(ranks.any())}
-        return self._network(K, loadings, blocks.offset, n_hidden, converged, found)
+        return self._network(K, loadings, K - solution.low_rank + blocks.offset, n_hidden, converged, found)
 
     def _network(
         self,
         K: np.ndarray,
         loadings: np.ndarray,
-        offset: np.ndarray,
+        precision: np.ndarray,
         n_hidden: int,
         converged: bool,
         found: dict[str, Any],
     ) -> Network:
+        """Whatever the fitted `precision` holds beyond K and the hidden variables becomes the offset."""
+        L = low_rank_from_loadings(K, loadings)
         return Network.from_fit(
             self.spectra,
             K,
-            low_rank_from_loadings(K, loadings),
+            L,
             n_hidden=n_hidden,
             trust=self.trust,
-            offset=offset,
+            offset=precision - (K - L),
             converged=converged,
-            diagnostics=found,
+            diagnostics=found | {"fits_hidden": self.fits_hidden or n_hidden > 0},
         )
 
 

@@ -43,7 +43,7 @@ class Network:
     seconds: float
     n_samples: np.ndarray  # (F,)
     scales: np.ndarray  # (F, p)
-    offset: np.ndarray  # (F, p, p) the known precision of removed directions
+    offset: np.ndarray  # (F, p, p) the rest of the fitted precision: removed directions, uncounted rank
     basis: np.ndarray  # (p, q) the contrasts that the data fill
     lagged: np.ndarray  # (p, p) bool
     lagged_strength: np.ndarray  # (p, p)

@@ -21,7 +21,7 @@ def from_dipoles(
     seed: int = 0,
     *,
     n_background: int = 200,
-    pairs: Sequence[tuple[int, int]] = (),
+    pairs: Sequence[Sequence[int]] = (),
     coherence: float = 0.7,
     lag: float = 0.016,
     amplitude: float = 0.5,

@@ -79,7 +79,7 @@ def white_spectrum(rng: np.random.Generator, *shape: int) -> np.ndarray:
 def eeg_colour(
     rng: np.random.Generator, n_signals: int, freqs: np.ndarray, alpha_power: float = 1.0
 ) -> np.ndarray:
-    """(n_signals, B) amplitudes: power falls as 1/f^χ, with an alpha peak. Each signal has its own of both."""
+    """(n_signals, B) amplitudes: power falls as 1/f^χ, with an alpha peak. Both differ between signals."""
     exponents = rng.uniform(0.6, 1.4, (n_signals, 1))
     peaks = alpha_power * rng.uniform(0.5, 3, (n_signals, 1)) * np.exp(-(((freqs - 10) / 1.5) ** 2) / 2)
     return np.sqrt((np.maximum(freqs, 1) / 10) ** -exponents * (1 + peaks))

@@ -18,6 +18,8 @@ MAX_BLOCKS = 12
 MIN_BLOCK_HZ = 2.0
 MIN_SEGMENTS = 2
 HELD_OUT_SHARE = 0.25
+# A segment with less than this share of the mean power is not amplified any further.
+QUIETEST = 0.05
 
 
 def compute_spectra(
@@ -116,7 +118,8 @@ def _spectra(
     lowest, highest = min(band[0] for band in bands.values()), max(band[1] for band in bands.values())
     freqs, basis = spectrum.basis(length, recording.sfreq, lowest, highest)
     coefficients = fourier_coefficients(scores.reshape(len(data), n_segments, length), basis)
-    power = np.mean(np.abs(coefficients[:n_training]) ** 2, axis=(0, 1))
+    segment_power = np.mean(coefficients.real**2 + coefficients.imag**2, axis=1)
+    power = segment_power[:n_training].mean(axis=0)
     level = np.exp(np.log(power).mean(axis=1))
     seconds = n_training * length / recording.sfreq
 
@@ -130,12 +133,16 @@ def _spectra(
             bounds, weights = np.array([0, len(bins)]), np.full(len(bins), 1 / len(bins))
             # Coloured signals repeat themselves: strong frequencies outweigh the rest.
             share = np.mean(power[bins] / power[bins].sum(axis=0), axis=1)
+            segment_weights = np.ones(n_segments)
             per_segment = np.array([2 / np.sum(share**2)])
         else:
             n_blocks = min(count_blocks(fmax - fmin, seconds, len(data)), len(bins))
             bounds = np.linspace(0, len(bins), n_blocks + 1).round().astype(int)
             blocks = [bins[start:stop] for start, stop in pairwise(bounds)]
             weights = np.concatenate([1 / level[block] / np.sum(1 / level[block]) for block in blocks])
+            segment_weights = 1 / np.maximum(
+                np.mean(segment_power[:, bins] / power[bins], axis=(1, 2)), QUIETEST
+            )
             per_segment = np.array([effective_samples(basis[:, block]) for block in blocks])
         spectra[name] = Spectra(
             coefficients=chosen,
@@ -143,6 +150,7 @@ def _spectra(
             bin_weights=weights,
             bounds=bounds,
             samples_per_segment=per_segment,
+            segment_weights=segment_weights,
             segment_ids=np.arange(n_segments),
             segment_seconds=length / recording.sfreq,
             band=(float(fmin), float(fmax)),

@@ -24,6 +24,7 @@ class Spectra:
             frequency counts alike. They are common to all channels, so they change no partial coherence.
         bounds: (F + 1,): block f holds the bins bounds[f]:bounds[f + 1].
         samples_per_segment: (F,) effective samples that one segment gives each block.
+        segment_weights: (segments,) likewise over time, so that a burst cannot outweigh the other segments.
         segment_ids: (segments,) which segment of the recording each is; a resample repeats some.
     """
 
@@ -32,6 +33,7 @@ class Spectra:
     bin_weights: np.ndarray
     bounds: np.ndarray
     samples_per_segment: np.ndarray
+    segment_weights: np.ndarray
     segment_ids: np.ndarray
     segment_seconds: float
     band: tuple[float, float]
@@ -81,22 +83,30 @@ class Spectra:
         """Each block's coefficients (segments, tapers, bins, p), weighted so that one segment's outer
         products sum to its estimate of the block's matrix."""
         amplitudes = np.sqrt(self.bin_weights / self.coefficients.shape[1])[:, None]
+        amplitudes = amplitudes * np.sqrt(self.segment_weights)[:, None, None, None]
         for start, stop in pairwise(self.bounds):
-            yield self.coefficients[:, :, start:stop] * amplitudes[start:stop]
+            yield self.coefficients[:, :, start:stop] * amplitudes[:, :, start:stop]
 
     def take(self, segments: ArrayLike) -> "Spectra":
         """The same blocks from a subset or a resample of the segments, given as indices or a mask."""
         chosen = np.asarray(segments)
         if chosen.size == 0 or self.segment_ids[chosen].size == 0:
             raise InputError("take() needs at least one segment.")
-        return replace(self, coefficients=self.coefficients[chosen], segment_ids=self.segment_ids[chosen])
+        by_segment = ("coefficients", "segment_weights", "segment_ids")
+        return replace(self, **{name: getattr(self, name)[chosen] for name in by_segment})
 
     def digest(self) -> str:
         """A hash of everything that a fit can depend on."""
         content = hashlib.sha256(repr((self.segment_seconds, self.band, self.channels)).encode())
         positions = np.zeros(0) if self.positions is None else self.positions
         layout = (self.bin_freqs, self.bin_weights, self.bounds, self.samples_per_segment, self.segment_ids)
-        for array in (self.coefficients, *layout, *vars(self.subspace).values(), positions):
+        for array in (
+            self.coefficients,
+            self.segment_weights,
+            *layout,
+            *vars(self.subspace).values(),
+            positions,
+        ):
             content.update(repr(array.shape).encode())
             content.update(np.ascontiguousarray(array).tobytes())
         return content.hexdigest()

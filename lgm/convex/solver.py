@@ -53,7 +53,9 @@ def solve(
     max_iter: int = 5000,
     device: str | None = None,
 ) -> Solution:
-    """Minimise Σ_f [tr(S_f Ω_f) − log det Ω_f + β tr L_f] + α Σ_{i≠j} √(Σ_f |K_f[i,j]|²), Ω = K − L ≻ 0, L ⪰ 0.
+    """Find the sparse K and the low-rank L ⪰ 0, with Ω = K − L ≻ 0, that minimise
+
+        Σ_f [tr(S_f Ω_f) − log det Ω_f + β tr L_f] + α Σ_{i≠j} √(Σ_f |K_f[i,j]|²)
 
     Args:
         S: (..., F, p, p) or (p, p), Hermitian and positive semidefinite, real or complex.

@@ -1,0 +1,228 @@
+"""Time lgm against GGLasso, and against itself on more cores and more data. Prints Markdown.
+
+    python scripts/benchmark.py ../shared/data [grids single selection hard cores scaling]
+
+Run it on an idle machine. Every answer is judged by an objective computed here.
+"""
+
+import argparse
+import contextlib
+import io
+import os
+import resource
+import subprocess
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import mne
+import numpy as np
+import pandas as pd
+import torch
+from gglasso.problem import glasso_problem
+from gglasso.solver.single_admm_solver import ADMM_SGL
+from threadpoolctl import threadpool_limits
+
+import lgm
+from lgm.simulate import from_dipoles
+from lgm.spectra import band_summaries
+
+BROAD = {"broad": (4.0, 30.0)}
+GRID = np.array([(alpha, alpha * ratio) for alpha in (0.1, 0.05, 0.02) for ratio in (2.5, 3.5, 5)])
+Row = tuple[str, str]
+
+
+def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
+    """The shortest wall time of `work`, and its result."""
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        with contextlib.redirect_stdout(io.StringIO()):
+            result = work()
+        times.append(time.perf_counter() - started)
+    return min(times), result
+
+
+def coherency(source: Any, sfreq: float | None = None) -> np.ndarray:
+    """(p, p) the real part of the 4-30 Hz coherency, under the recorded reference."""
+    recording = lgm.load_recording(source, sfreq=sfreq, preprocess=lgm.Preprocess(reference="recorded"))
+    covariance = band_summaries(recording, BROAD)["broad"].covariance
+    return covariance / np.sqrt(np.outer(np.diag(covariance), np.diag(covariance)))
+
+
+def objective(S: np.ndarray, K: np.ndarray, L: np.ndarray, alpha: float, beta: float) -> float:
+    """Per channel; infinite unless K − L is positive definite and L semidefinite."""
+    spectrum = np.linalg.eigvalsh(K - L)
+    if spectrum[0] <= 0 or np.linalg.eigvalsh(L)[0] < -1e-8:
+        return np.inf
+    penalty = alpha * (np.abs(K).sum() - np.abs(np.diag(K)).sum()) + beta * np.trace(L)
+    return float(np.sum(S * (K - L)) - np.log(spectrum).sum() + penalty) / len(S)
+
+
+def by_gglasso(S: np.ndarray, grid: np.ndarray) -> list[dict[str, np.ndarray]]:
+    """Default tolerances. Each solve starts from all three variables of the one before."""
+    solutions = [{"Omega": np.eye(len(S)), "Theta": np.eye(len(S)), "X": np.zeros_like(S)}]
+    for alpha, beta in grid:
+        last = solutions[-1]
+        solutions.append(
+            ADMM_SGL(S, alpha, last["Omega"], last["Theta"], last["X"], latent=True, mu1=beta)[0]
+        )
+    return solutions[1:]
+
+
+def race(name: str, matrices: np.ndarray, grid: np.ndarray, repeats: int = 1) -> Row:
+    ours_seconds, ours = timed(lambda: lgm.solve(matrices[:, None, None], grid[:, 0], grid[:, 1]), 3)
+    peer_seconds, peer = timed(lambda: [by_gglasso(S, grid) for S in matrices], repeats)
+    excess = [
+        objective(S, ours.sparse[i, j, 0], ours.low_rank[i, j, 0], *penalties)
+        - objective(S, peer[i][j]["Theta"], peer[i][j]["L"], *penalties)
+        for i, S in enumerate(matrices)
+        for j, penalties in enumerate(grid)
+    ]
+    each = 1000 / len(excess)
+    return name, (
+        f"**{peer_seconds / ours_seconds:.1f}x**: {ours_seconds * each:.1f} ms against "
+        f"{peer_seconds * each:.0f} ms; worst gap {ours.gap.max():.0e}; "
+        f"objective at most {max(excess):.0e} above GGLasso's"
+    )
+
+
+def cohort_files(data: Path) -> list[Path]:
+    return sorted(data.glob("ds004504/sub-*/eeg/*.edf"))
+
+
+def grids(data: Path) -> Iterator[Row]:
+    for name, files in (("ds004504", cohort_files(data)), ("eegmmidb", sorted(data.glob("eegmmidb/*.edf")))):
+        matrices = np.array([coherency(file) for file in files])
+        yield race(
+            f"{name}, {len(files)} recordings × 9 penalties, {matrices.shape[-1]} channels", matrices, GRID
+        )
+
+
+def single(data: Path) -> Iterator[Row]:
+    montage = mne.channels.make_standard_montage("biosemi256").get_positions()["ch_pos"]
+    dense = from_dipoles(np.array(list(montage.values())), n_background=1000, sensor_noise=0.3)
+    for S in (
+        coherency(cohort_files(data)[0]),
+        coherency(data / "eegmmidb/S001R01.edf"),
+        coherency(dense.data, 128),
+    ):
+        ratios = []
+        for penalties in GRID if len(S) < 256 else GRID[::4]:
+            ours = timed(partial(lgm.solve, S, *penalties), 3)[0]
+            ratios.append(timed(partial(by_gglasso, S, penalties[None]), 3 if len(S) < 64 else 1)[0] / ours)
+        summary = f"**{np.median(ratios):.1f}x** (median of {len(ratios)}), {min(ratios):.1f}x at worst"
+        yield f"One problem alone, {len(S)} channels", summary
+
+
+def selection(data: Path) -> Iterator[Row]:
+    files = cohort_files(data)
+
+    def whole_fit() -> list[lgm.Network]:
+        spectra = [lgm.compute_spectra(lgm.load_recording(file), BROAD)["broad"] for file in files]
+        return lgm.LatentGraphicalLasso().fit(spectra)
+
+    ours = timed(whole_fit)[0] / len(files)
+    problems = [
+        glasso_problem(coherency(file), 2 * 26 * 240, latent=True, do_scaling=False) for file in files[::13]
+    ]
+    peer = np.mean([timed(problem.model_selection)[0] for problem in problems])
+    yield (
+        "Automatic fit of ds004504 from its files, per network, against `model_selection` on one real matrix",
+        f"**{peer / ours:.1f}x**: {ours:.2f} s against {peer:.1f} s",
+    )
+
+
+def hard(data: Path) -> Iterator[Row]:
+    files = [*cohort_files(data)[::8], data / "eegmmidb/S001R01.edf"]
+    alpha = np.array([0.1, 0.01, 0.001])[:, None]
+    beta = alpha * np.array([1, 3.5, 100, np.inf])
+    for tol, units in ((1e-6, (1, 1e-12, 1e8)), (1e-9, (1,))):
+        solutions = []
+        for S in map(coherency, files):
+            centred = np.eye(len(S)) - 1 / len(S)
+            both = np.array([S, centred @ S @ centred])[:, None, None, None]
+            solutions += [lgm.solve(unit * both, unit * alpha, unit * beta, tol) for unit in units]
+        converged, n_iter = (
+            np.ravel([getattr(one, name) for one in solutions]) for name in ("converged", "n_iter")
+        )
+        yield (
+            f"Hard problems at `tol={tol:g}`",
+            f"{converged.sum()} of {converged.size} certified; "
+            f"median {np.median(n_iter):.0f} iterations, most {n_iter.max()}",
+        )
+
+
+def study(data: Path, n_recordings: int, minutes: int, cores: int) -> tuple[float, float]:
+    """Seconds, and the largest process's peak GB, of a broad-band study started afresh on so many cores."""
+    command = [sys.executable, __file__, str(data), "--study", str(n_recordings), str(minutes), str(cores)]
+    seconds, gigabytes = subprocess.check_output(command, text=True).split()[-2:]
+    return float(seconds), float(gigabytes)
+
+
+def run_one_study(data: Path, n_recordings: int, minutes: int, cores: int) -> None:
+    """With `minutes` of 0 the cohort is ds004504. Otherwise it is simulated heads, all different."""
+    from lgm.recordings import Cohort
+    from lgm.study import run_study
+
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
+    sources: list[Any] = list(cohort_files(data))
+    if minutes:
+        simulated_head(1, 0)
+        sources = [partial(simulated_head, minutes, seed) for seed in range(n_recordings)]
+    cohort = Cohort(pd.DataFrame({"subject": range(len(sources))}), sources)
+    steps: dict[str, Any] = {
+        "copula": lgm.GaussianCopula(),
+        "spectrum": lgm.Multitaper(),
+        "estimator": lgm.LatentGraphicalLasso(),
+    }
+    seconds, _ = timed(
+        partial(run_study, cohort, bands=BROAD, preprocess=lgm.Preprocess(), progress=False, **steps)
+    )
+    peaks = [resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+    print(seconds, max(peaks) / 2**20)
+
+
+def simulated_head(minutes: int, seed: int) -> mne.io.RawArray:
+    return from_dipoles(seconds=60 * minutes, seed=seed, n_background=60).to_raw()
+
+
+def cores(data: Path) -> Iterator[Row]:
+    (one, _), (two, _) = study(data, 65, 0, 1), study(data, 65, 0, 2)
+    yield "Two cores against one, ds004504", f"**{one / two:.2f}x**: {two:.0f} s against {one:.0f} s"
+
+
+def scaling(data: Path) -> Iterator[Row]:
+    for name, small, large in (
+        ("650 against 65 one-minute recordings", (65, 1), (650, 1)),
+        ("40 minutes against 4, 8 recordings", (8, 4), (8, 40)),
+    ):
+        (short, _), (long, peak) = study(data, *small, 2), study(data, *large, 2)
+        yield name, f"{long / short:.1f}x the time ({long:.0f} s); peak {peak:.2f} GB a process"
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (grids, single, selection, hard, cores, scaling)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--study", nargs=3, type=int, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    torch.set_num_threads(1)
+    threadpool_limits(1)
+    if arguments.study:
+        return run_one_study(arguments.data, *arguments.study)
+    timed(lambda: by_gglasso(np.eye(3), GRID[:1]))  # GGLasso compiles on first use
+    print("| Work | Result |\n|---|---|")
+    for name in arguments.parts:
+        for row in parts[name](arguments.data):
+            print("| {} | {} |".format(*row), flush=True)
+
+
+if __name__ == "__main__":
+    main()

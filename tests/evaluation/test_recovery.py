@@ -1,0 +1,22 @@
+import numpy as np
+import pytest
+
+import lgm
+from lgm.evaluation.recovery import score_recovery
+
+
+class Complete:
+    def fit(self, spectra):
+        return [lgm.Network.from_fit(one, np.linalg.inv(one.matrices)) for one in spectra]
+
+
+def test_a_complete_graph_has_full_recall_and_the_precision_of_chance():
+    table = score_recovery(Complete(), seconds=[10], n_hidden=[0, 1], repeats=1, progress=False)
+    assert len(table) == 6 and (table["recall"] == 1).all()
+    assert table["precision"].tolist() == pytest.approx(np.repeat([19, 18, 19], 2) / 171)
+    assert table["hidden_exact"].tolist() == [True, False] * 3
+
+
+def test_an_unknown_simulator_is_named():
+    with pytest.raises(lgm.InputError, match="'dipole'"):
+        score_recovery(Complete(), simulators=["dipole"])

@@ -1,0 +1,60 @@
+import subprocess
+import sys
+
+import mne
+import numpy as np
+import pytest
+
+import lgm
+from lgm.evaluation.recovery import dice
+from lgm.simulate import from_spectrum
+
+TRUTH = from_spectrum()
+
+
+def test_importing_lgm_loads_nothing_heavy():
+    code = (
+        "import sys, lgm; print(sorted({'torch', 'mne', 'pyro', 'wandb', 'matplotlib'} & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_every_public_name_loads():
+    assert all(getattr(lgm, name).__name__ == name for name in lgm.__all__)
+
+
+def test_a_path_a_raw_and_epochs_give_the_planted_network(tmp_path):
+    raw = TRUTH.to_raw()
+    raw.save(tmp_path / "rest_raw.fif", verbose="error")
+    before = raw.get_data()
+    for source in (raw, tmp_path / "rest_raw.fif", mne.make_fixed_length_epochs(raw, 4, verbose="error")):
+        net = lgm.fit(source)
+        assert dice(net.adjacency, TRUTH.adjacency) >= 0.9 and net.n_hidden == 2
+        assert net.channels == TRUTH.channels and net.basis.shape == (19, 18)
+    assert (raw.get_data() == before).all()
+
+
+def test_the_recorded_reference_can_be_kept():
+    assert lgm.fit(TRUTH.to_raw(), reference="recorded").basis.shape == (19, 19)
+
+
+@pytest.mark.parametrize("p", [2, 3, 19, 64])
+@pytest.mark.parametrize("band", [(4, 30), (1, 4)])
+def test_eight_seconds_of_noise_fit_and_show_nothing(p, band):
+    net = lgm.fit(np.random.default_rng(p).standard_normal((p, 1024)), sfreq=128, fmin=band[0], fmax=band[1])
+    assert (net.n_edges, net.n_hidden, net.n_lagged) == (0, 0, 0) and net.converged
+
+
+def test_the_copula_rescues_a_network_from_wild_marginals():
+    data = TRUTH.with_marginals("cubed").data
+    with_copula, without = (lgm.fit(data, sfreq=128, copula=copula) for copula in (None, lgm.NoCopula()))
+    assert dice(with_copula.adjacency, TRUTH.adjacency) > dice(without.adjacency, TRUTH.adjacency)
+
+
+def test_resampling_sets_true_edges_apart():
+    net = lgm.fit(TRUTH.data, sfreq=128, resamples=8)
+    assert (
+        net.edge_frequency[TRUTH.adjacency].mean() > 0.9
+        and net.edge_frequency[~TRUTH.adjacency].mean() < 0.05
+    )
+    assert net.hidden_interval[0] <= 2 <= net.hidden_interval[1]
