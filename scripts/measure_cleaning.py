@@ -1,6 +1,7 @@
 """The figures of docs/recordings.md: what cleaning costs, what it protects, and the flat reference."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
 import mne
@@ -14,7 +15,7 @@ from lgm.recordings.cleaning import clean
 from lgm.recordings.reading import read_signals
 from lgm.simulate import from_spectrum
 
-MARGINALS = {
+MARGINALS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "Gaussian": lambda z: z,
     "exp(z)": np.exp,
     "z³": lambda z: z**3,
@@ -53,7 +54,7 @@ def networks_kept(n_seeds: int) -> pd.DataFrame:
         before = lgm.fit(data, sfreq=128)
         for name, nuisance in nuisances(data.shape, np.random.default_rng(seed)).items():
             after = lgm.fit(data + nuisance, sfreq=128)
-            changed = np.not_equal(before.adjacency, after.adjacency).sum() // 2
+            changed = np.sum(before.adjacency != after.adjacency) // 2
             same = changed == 0 and before.n_hidden == after.n_hidden
             rows.append({"nuisance": name, "same graph and count": same, "edges changed": changed})
     return pd.DataFrame(rows).groupby("nuisance", sort=False).sum()

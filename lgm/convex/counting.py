@@ -31,8 +31,8 @@ def noise_gain(blocks: Blocks, n_found: int, trust: Trust) -> float:
     # With few samples the cap adds no margin, and the edge's own Tracy-Widom spread must.
     spread = (np.sqrt(m) + np.sqrt(q)) * (m**-0.5 + q**-0.5) ** (1 / 3) / m
     noise = np.maximum(noise_strength(q, trust.capped(m)), noise_strength(q, m) + spread)
-    # The second term is what the other directions gain as K shrinks to fit them.
-    return float(np.mean(gain(noise) + (noise - 1) ** 2 / (2 * q)))
+    # The second term is what the other directions gain as each channel's K adapts to them.
+    return float(np.mean(gain(noise) + (noise - 1) ** 2 * (1 / q + 1 / m) / 2))
 
 
 def find_hidden(spectra: Spectra, blocks: Blocks, fit: Refit, trust: Trust) -> tuple[np.ndarray, int]:

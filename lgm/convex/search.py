@@ -44,7 +44,12 @@ class Search:
         self.highest = max(self.lowest, most) if task.fits_hidden else self.lowest
 
     def within_screen(self) -> Refit:
-        return self._prune(self.best_rank(self.screened))
+        screened = self.best_rank(self.screened)
+        pruned = self._prune(screened)
+        if 2 * pruned.n_edges >= screened.n_edges or pruned.ranks.strong == self.lowest:
+            return pruned
+        # A screen that was mostly noise also misled the choice of rank.
+        return self._prune(self.best_rank(pruned.graph))
 
     def beyond_screen(self, within: Refit) -> Refit:
         """A better model than `within` with edges from outside the screen, if the data can single one out.
@@ -57,8 +62,8 @@ class Search:
         extended = self._extend(within)
         if np.array_equal(extended.graph, within.graph) and not self.is_cleaned:
             return within
-        # Cleaning leaves faint traces. They are no hidden variables, but become false edges unless fitted.
-        trust = replace(self.trust, max_samples=None) if self.is_cleaned else self.trust
+        # Faint traces of cleaning and of lags are no hidden variables, but become false edges unless fitted.
+        trust = replace(self.trust, max_samples=None)
 
         def cost(fit: Refit) -> float:
             return self.cost(fit, trust) if self._is_determined(fit) else math.inf
@@ -122,11 +127,12 @@ class Search:
 
     def cost(self, fit: Refit, trust: Trust | None = None) -> float:
         """The loss of a sample, plus what each edge and each rank must gain to pass its test."""
-        edges = sum(self._bound(k + 1) for k in range(fit.n_edges)) / self.information
+        bounds = np.array([self._bound(k + 1) for k in range(fit.n_edges)])
+        edges = np.maximum(bounds / self.information, self.trust.min_coherence**2).sum()
         ranks = sum(
             noise_gain(self.blocks, k, trust or self.trust) for k in range(sum(fit.ranks) - self.lowest)
         )
-        return float(np.mean(fit.state.loss)) + edges + ranks
+        return float(np.mean(fit.state.loss) + edges + ranks)
 
     def _bound(self, n_edges: int) -> float:
         """The chi-square that each of so many edges must pass, by Benjamini and Hochberg's rule."""
