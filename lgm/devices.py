@@ -12,7 +12,7 @@ from lgm.errors import InputError
 Result = TypeVar("Result")
 
 # Bytes of input in one chunk. Working memory is up to 100 times this. Small chunks stay in a CPU's cache.
-CHUNK_BYTES = {"cpu": 2**19, "cuda": 2**25}
+CHUNK_BYTES = {"cpu": 2**20, "cuda": 2**25}
 
 
 def find_device(name: str) -> torch.device:
@@ -29,7 +29,7 @@ def map_chunks(work: Callable[[torch.Tensor], Result], batch: torch.Tensor) -> l
 
     On a CPU, PyTorch decomposes a batch's matrices one after another, so chunks are what runs in parallel.
     """
-    n_chunks = min(len(batch), math.ceil(batch.nbytes / CHUNK_BYTES.get(batch.device.type, 2**19)))
+    n_chunks = min(len(batch), math.ceil(batch.nbytes / CHUNK_BYTES.get(batch.device.type, 2**20)))
     chunks = torch.arange(len(batch), device=batch.device).tensor_split(n_chunks)
     n_threads = torch.get_num_threads()
     if batch.device.type != "cpu" or min(n_threads, n_chunks) == 1:

@@ -10,10 +10,10 @@ from torch import Tensor
 from lgm.convex.batches import hermitian, inner, put, squared_magnitude, take
 from lgm.convex.problem import Point, Problem, duality_gap, evaluate, shrink
 
-FIRST_STEPS, MORE_STEPS, MOST_STEPS = 3, 2, 20
-FIRST_DAMPING, DAMP_UP, DAMP_DOWN, DAMP_MIN = 0.1, 4, 4, 0.1
+FIRST_STEPS, MOST_STEPS = 3, 10
+FIRST_DAMPING, DAMP_UP, DAMP_DOWN, DAMP_MIN = 0.3, 4, 4, 0.1
 # The certificate costs a second decomposition: wait until the objective has nearly stopped falling.
-CERTIFY_BELOW = 1e-3
+CERTIFY_BELOW = 1e-4
 
 
 def proximal_gradient(problem: Problem, tol: float, max_iter: int) -> tuple[Point, Tensor, Tensor]:
@@ -26,7 +26,7 @@ def proximal_gradient(problem: Problem, tol: float, max_iter: int) -> tuple[Poin
     point, damping = take(result, active), torch.full_like(result.objective, FIRST_DAMPING)
 
     for iteration in range(1, max_iter + 1):
-        n_steps = min(FIRST_STEPS + MORE_STEPS * iteration, MOST_STEPS)
+        n_steps = min(FIRST_STEPS + iteration, MOST_STEPS)
         trial = evaluate(problem, _descend(problem, point, damping, n_steps))
         fall = (point.objective - trial.objective).flatten() / (n_blocks * p)
         rejected = ~(fall > -1e-12)

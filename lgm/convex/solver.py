@@ -15,7 +15,7 @@ from lgm.convex.proximal import proximal_gradient
 from lgm.devices import find_device, map_chunks
 from lgm.errors import ConvergenceWarning, InputError
 
-PROXIMAL_ITERATIONS = 20
+PROXIMAL_ITERATIONS = 12
 
 
 @dataclass(frozen=True, eq=False)
