@@ -41,11 +41,14 @@ def screening_penalties(task: Task) -> tuple[float, float]:
 
 
 def _finish(task: Task, solution: Solution, penalties: tuple[float, float]) -> Network:
-    solution, fit = _best_model(task, solution, penalties)
-    return task.from_refit(fit, bool(solution.converged), certificate(task, solution, *penalties))
+    search, fit = _best_model(task, solution, penalties)
+    found = certificate(task, search.solution, *penalties)
+    if search.is_determined(fit):
+        found["penalty_limit"] = None  # edges outside the screen had their chance
+    return task.from_refit(fit, bool(search.solution.converged), found)
 
 
-def _best_model(task: Task, solution: Solution, penalties: tuple[float, float]) -> tuple[Solution, Refit]:
+def _best_model(task: Task, solution: Solution, penalties: tuple[float, float]) -> tuple[Search, Refit]:
     """Search from the screen; if a weak direction is left, screen again with it accounted for."""
     search = Search(task, solution)
     fit = search.beyond_screen(search.within_screen())
@@ -53,5 +56,5 @@ def _best_model(task: Task, solution: Solution, penalties: tuple[float, float]) 
         rival = Search(task, task.solve(*penalties, precision), 1, search.refitter)
         rival_fit = rival.beyond_screen(rival.within_screen())
         if search.cost(rival_fit) < search.cost(fit):
-            return rival.solution, rival_fit
-    return solution, fit
+            return rival, rival_fit
+    return search, fit

@@ -57,7 +57,7 @@ class Search:
         Where they cannot, many models fit alike and a greedy search lands on any of them. Only the convex
         solution is unique.
         """
-        if not self._is_determined(within):
+        if not self.is_determined(within):
             return within
         extended = self._extend(within)
         if np.array_equal(extended.graph, within.graph) and not self.is_cleaned:
@@ -66,7 +66,7 @@ class Search:
         trust = replace(self.trust, max_samples=None)
 
         def cost(fit: Refit) -> float:
-            return self.cost(fit, trust) if self._is_determined(fit) else math.inf
+            return self.cost(fit, trust) if self.is_determined(fit) else math.inf
 
         return min(within, self._walk_ranks(extended, self._settle, cost), key=cost)
 
@@ -139,7 +139,8 @@ class Search:
         n_pairs = math.comb(len(self.screened), 2)
         return float(chdtri(self.degrees, self.trust.error_rate * n_edges / n_pairs))
 
-    def _is_determined(self, fit: Refit) -> bool:
+    def is_determined(self, fit: Refit) -> bool:
+        """Whether the channels could count one more hidden variable beside this model."""
         return sum(fit.ranks) - self.lowest < countable_hidden(self.blocks.n_dimensions, fit.n_edges)
 
     def _extend(self, fit: Refit) -> Refit:
@@ -150,7 +151,7 @@ class Search:
         for _ in range(MAX_ROUNDS):
             wanted = self.refitter.score(fit) > max(chdtri(self.degrees, WORTH_TRYING), faintest)
             np.fill_diagonal(wanted, False)
-            if not (wanted & ~tried).any() or not self._is_determined(fit):
+            if not (wanted & ~tried).any() or not self.is_determined(fit):
                 break
             tried |= wanted
             fit = self._prune(self.refitter.fit(fit.graph | wanted | wanted.T, fit.ranks, fit.state.K))

@@ -133,11 +133,17 @@ def support(K: np.ndarray) -> np.ndarray:
 
 
 def certificate(task: Task, solution: Solution, alpha: float, beta: float) -> dict[str, Any]:
-    """What a Network records of the convex solve behind it."""
+    """What a Network records of the convex solve behind it.
+
+    An edge of partial coherence ρ has the gradient ρ√F / √(K_ii K_jj), and enters when that passes α.
+    `penalty_limit` is the ρ at which it does between typical channels.
+    """
+    typical = np.median(np.einsum("fii->fi", solution.sparse).real)
     return {
         "alpha": float(alpha),
         "beta": float(beta) if task.fits_hidden and np.isfinite(beta) else None,
         "gap": float(solution.gap),
+        "penalty_limit": min(1.0, float(alpha * typical / np.sqrt(len(solution.sparse)))),
         "n_iter": int(solution.n_iter),
         "convex_edges": int(support(solution.sparse).sum()) // 2,
         "convex_rank": int(np.median(solution.rank)),

@@ -109,10 +109,8 @@ def _verdict(test: GroupTest, checks: Mapping[str, Check]) -> Verdict:
 def _sentence(test: GroupTest, level: float, by: str) -> str:
     first, second = (f"{by} {name}" if name.isdigit() else name for name in test.pair)
     noun, (value, low, high) = NOUNS[test.measure], test.difference
-    interval = f"{1 - level:.0%} interval {low:.3g} to {high:.3g}"
-    if not np.isfinite([low, high]).all():
-        interval = "too few people for an interval"
-    numbers = f"{first} minus {second} is {value:.3g} ({interval}; corrected p = {test.p_corrected:.2g})"
+    interval = f"{1 - level:.0%} interval {low:.1f} to {high:.1f}"
+    numbers = f"{first} minus {second} is {value:.1f} ({interval}; corrected p = {test.p_corrected:.2g})"
     if not test.significant:
         return f"No difference in {noun} was found in the {test.band} band: {numbers}."
     direction = "more" if test.effect.value > 0 else "fewer"

@@ -7,7 +7,7 @@ from math import comb
 import numpy as np
 from scipy import stats
 
-from lgm.evaluation.intervals import cliffs_delta, delta_interval, hodges_lehmann
+from lgm.evaluation.intervals import cliffs_delta, delta_interval, mean_difference
 from lgm.evaluation.people import People
 from lgm.evaluation.ranks import holm, rank_test
 from lgm.evaluation.regression import adjusted_difference
@@ -61,7 +61,7 @@ def _compare(
         difference = adjusted_difference(values[keep], two, covariates[keep], pair_level)
     else:
         first, second = two.split(values[keep])
-        difference = hodges_lehmann(first, second, two.paired, pair_level)
+        difference = mean_difference(first, second, two.paired, pair_level)
     return GroupTest(
         band=band,
         measure=measure,

@@ -61,19 +61,15 @@ def delta_interval(delta: float, m: int, n: int, paired: bool, level: float) -> 
     return Estimate(*(2 * bound - 1 for bound in share))
 
 
-def hodges_lehmann(first: np.ndarray, second: np.ndarray, paired: bool, level: float) -> Estimate:
-    """The shift from second to first, with the interval that inverts the rank test.
+def mean_difference(first: np.ndarray, second: np.ndarray, paired: bool, level: float) -> Estimate:
+    """The first mean minus the second, with Welch's or the paired t interval.
 
-    The bounds are infinite when there are too few people for that test ever to reach `level`.
+    Counts tie so often that an interval from ranks shrinks to a point. For the same reason a variance is
+    never taken for less than one person with a count that is off by one would give.
     """
-    m, n = len(first), len(second)
-    if paired:
-        change = first - second
-        shifts = np.add.outer(change, change)[np.triu_indices(n)] / 2
-        variance = n * (n + 1) * (2 * n + 1) / 24
-    else:
-        shifts = np.subtract.outer(first, second).ravel()
-        variance = m * n * (m + n + 1) / 12
-    outside = max(0, int(len(shifts) / 2 + 0.5 - stats.norm.isf(level / 2) * np.sqrt(variance)))
-    ordered = np.concatenate([[-np.inf], np.sort(shifts), [np.inf]])
-    return Estimate(float(np.median(shifts)), float(ordered[outside]), float(ordered[-1 - outside]))
+    samples = [first - second] if paired else [first, second]
+    sizes = np.array([len(sample) for sample in samples])
+    variances = np.maximum([np.var(sample, ddof=1) for sample in samples], 1 / sizes) / sizes
+    freedom = variances.sum() ** 2 / np.sum(variances**2 / (sizes - 1))
+    value, margin = first.mean() - second.mean(), stats.t.isf(level / 2, freedom) * np.sqrt(variances.sum())
+    return Estimate(float(value), float(value - margin), float(value + margin))

@@ -30,7 +30,7 @@ class GroupTest:
         medians: of each group.
         pair: the two groups that `difference` and `effect` describe, first minus second. Of more than two
             groups these are the two furthest apart, and the intervals are widened for that choice.
-        difference: in the measure's own unit (the Hodges-Lehmann shift, or a regression coefficient).
+        difference: in the measure's own unit (the difference of means, or a regression coefficient).
         effect: Cliff's delta, P(first > second) − P(first < second), from −1 to 1.
         p_value: adjusted for the design's covariates, not corrected for the number of tests.
         p_without_covariates: the same as `p_value` where there are none.

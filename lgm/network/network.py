@@ -172,7 +172,7 @@ class Network:
         by_noise = limits.detectable_coherence(
             len(self.channels), self.n_samples, parts, self.trust.error_rate
         )
-        return max(by_noise, self.trust.min_coherence)
+        return max(by_noise, self.trust.min_coherence, self.diagnostics.get("penalty_limit") or 0.0)
 
     @property
     def countable_hidden(self) -> int:
@@ -189,7 +189,7 @@ class Network:
         if self.n_edges == 0:
             notes.append(f"No edge was detected, which does not mean none exists: {weakest} could be missed.")
         elif self.has_edges and self.detectable_coherence > MODERATE_COHERENCE:
-            notes.append(f"The data are few: edges with {weakest} could be missed.")
+            notes.append(f"Edges with {weakest} could be missed.")
         if self.n_hidden >= self.countable_hidden and self.diagnostics.get("fits_hidden", True):
             notes.append(
                 f"The hidden count is uncertain: beside this graph, these channels can count reliably up to "

@@ -162,6 +162,8 @@ def test_the_halves_of_real_recordings_agree(real_eeg):
         first, second = lgm.LatentGraphicalLasso().fit(
             [lgm.compute_spectra(h, {"b": (4, 30)})["b"] for h in halves]
         )
+        # Under strong hidden variables the screen, not the noise, limits what can be seen.
+        assert first.detectable_coherence > 0.12
         assert first.n_edges >= 10 and abs(first.n_hidden - second.n_hidden) <= 1
         overlaps.append(dice(first.adjacency, second.adjacency))
     assert np.mean(overlaps) >= 0.85

@@ -8,7 +8,7 @@ from statsmodels.stats.multitest import multipletests
 from lgm.evaluation.balance import covariate_balance, measure_balance
 from lgm.evaluation.correlation import correlate
 from lgm.evaluation.group_tests import compare_groups
-from lgm.evaluation.intervals import area_under_curve, cliffs_delta, hodges_lehmann, wilson
+from lgm.evaluation.intervals import area_under_curve, cliffs_delta, mean_difference, wilson
 from lgm.evaluation.ranks import holm, rank_test
 
 
@@ -37,9 +37,10 @@ def test_each_design_gets_its_own_test(make_people, rng, sizes, paired, peer):
 
 
 @pytest.mark.parametrize("paired", [False, True])
-def test_equal_counts_give_no_difference_and_a_closed_interval(make_people, paired):
+def test_equal_counts_give_no_difference_and_an_interval_that_stays_open(make_people, paired):
     test = compare(np.full(24, 3.0), make_people(12, 12, paired=paired))
-    assert (test.p_value, test.difference, test.effect.value) == (1, (0, 0, 0), 0)
+    assert (test.p_value, test.difference.value, test.effect.value) == (1, 0, 0)
+    assert 0.1 < test.difference.high == -test.difference.low < 0.5
 
 
 def test_a_rare_count_in_a_small_group_gets_its_exact_p_value(make_people):
@@ -80,14 +81,16 @@ def test_intervals_cover_the_truth(rng, paired):
     delta = 2 * stats.norm.cdf(1 / np.sqrt(2)) - 1
     covered = []
     for first, second in rng.normal(size=(600, 2, 14)):
-        shift, effect = (f(first + 1, second, paired, 0.05) for f in (hodges_lehmann, cliffs_delta))
+        shift, effect = (f(first + 1, second, paired, 0.05) for f in (mean_difference, cliffs_delta))
         covered.append([shift.low <= 1 <= shift.high, effect.low <= delta <= effect.high])
     assert np.mean(covered, axis=0) == pytest.approx(0.955, abs=0.03)
 
 
 def test_intervals_admit_how_little_few_people_show():
     assert area_under_curve(np.arange(4.0) + 9, np.arange(4.0), 0.05).low < 0.7
-    assert hodges_lehmann(np.arange(3.0), np.zeros(3), True, 0.05)[1:] == (-np.inf, np.inf)
+    first, second = np.array([1.0, 4, 9]), np.array([0.0, 2, 3, 7])
+    welch = stats.ttest_ind(first, second, equal_var=False).confidence_interval()
+    assert mean_difference(first, second, False, 0.05)[1:] == pytest.approx(welch)
 
 
 @pytest.mark.parametrize("sizes", [(12, 12), (12, 76), (8, 8, 8)])
