@@ -97,7 +97,8 @@ def _spectra(study: "Study", setup: Setup) -> list[str]:
     else:
         method = f"Spectral matrices by {describe(spectrum)}"
     bands = listing(f"{name} ({low:g}–{high:g} Hz)" for name, (low, high) in study.bands.items())
-    return [marginals, f"{method} were computed from disjoint segments for {bands}."]
+    levelled = [] if spectrum.is_real else ["Frequencies and segments were weighted by their inverse power."]
+    return [marginals, f"{method} were computed from disjoint segments for {bands}.", *levelled]
 
 
 def _model(study: "Study", setup: Setup) -> list[str]:
@@ -130,7 +131,7 @@ def _tests(evaluation: Evaluation) -> list[str]:
         f"We compared {groups}{', within people,' * evaluation.paired} in their counts of "
         f"{listing(dict.fromkeys(label(test.measure) for test in tests))} "
         f"({listing(dict.fromkeys(test.test for test in tests))}{adjusted}).",
-        "The effect size was Cliff's delta.",
+        "Effect sizes were the difference of means and Cliff's delta.",
         f"Holm's correction over {count(len(tests), 'test')} shared a family-wise level of {design.level:g} "
         f"with a maximum-statistic test of single edges ({design.n_permutations} permutations).",
     ]

@@ -136,7 +136,7 @@ def _spectra(
             segment_weights = np.ones(n_segments)
             per_segment = np.array([2 / np.sum(share**2)])
         else:
-            n_blocks = min(count_blocks(fmax - fmin, seconds, len(data)), len(bins))
+            n_blocks = min(spectrum.n_blocks or count_blocks(fmax - fmin, seconds, len(data)), len(bins))
             bounds = np.linspace(0, len(bins), n_blocks + 1).round().astype(int)
             blocks = [bins[start:stop] for start, stop in pairwise(bounds)]
             weights = np.concatenate([1 / level[block] / np.sum(1 / level[block]) for block in blocks])

@@ -1,6 +1,6 @@
 """Spectral methods. Each is a set of tapers on disjoint segments, so segments can be resampled freely."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
@@ -12,14 +12,21 @@ from lgm.recordings.recording import Recording
 
 @dataclass(frozen=True)
 class Spectrum:
-    """What the methods share: cutting a recording into segments, and their Fourier coefficients."""
+    """What the methods share: cutting a recording into segments, and their Fourier coefficients.
+
+    Attributes:
+        n_blocks: the blocks that a band is cut into; None chooses by the amount of data.
+    """
 
     segment_seconds: float = 2.0
+    n_blocks: int | None = field(default=None, kw_only=True)
     is_real: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         if not self.segment_seconds >= 0.25:
             raise InputError(f"segment_seconds must be at least 0.25, not {self.segment_seconds}.")
+        if self.n_blocks is not None and not (isinstance(self.n_blocks, int) and self.n_blocks >= 1):
+            raise InputError(f"n_blocks must be a whole number from 1, not {self.n_blocks}.")
 
     def tapers(self, length: int, sfreq: float) -> tuple[np.ndarray, float]:
         """Tapers (K, length) of unit energy, and the spacing in Hz of the frequencies they are used at."""
@@ -99,6 +106,7 @@ class TimeDomain(Spectrum):
     By Parseval's theorem it is the real part of the untapered cross-spectrum, summed over the band.
     """
 
+    n_blocks: int | None = field(default=1, init=False)
     is_real: ClassVar[bool] = True
 
     def tapers(self, length: int, sfreq: float) -> tuple[np.ndarray, float]:

@@ -96,6 +96,11 @@ def test_bursts_do_not_make_the_sample_count_wrong():
     assert np.mean(squared.mean(axis=1) * spectra.n_samples) == pytest.approx(1, abs=0.08)
 
 
+def test_the_number_of_blocks_can_be_fixed():
+    spectra = spectra_of(noise(3, 60), Multitaper(n_blocks=1))
+    assert spectra.limits.tolist() == [[4, 30]] and not spectra.is_real
+
+
 def test_nothing_outside_the_spans_is_read():
     data, spans = noise(3, 30), [[0, 1050], [1100, 1290], [1500, 3000]]
     damaged = data.copy()
