@@ -1,13 +1,14 @@
-"""The order of cleaning: damaged samples, faulty channels, then artefacts."""
+"""The order of cleaning: damaged and repeated samples, faulty channels, then artefacts."""
 
 from dataclasses import replace
 from itertools import compress
 
 from lgm.recordings.artefacts import cut_artefacts
 from lgm.recordings.damage import cut_damage, flat_channels
-from lgm.recordings.faulty_channels import copies, loud_channels, quiet_sample
+from lgm.recordings.faulty_channels import copies, loud_channels, quiet_sample, silent_channels
 from lgm.recordings.flat_reference import reference_electrode
 from lgm.recordings.preprocess import Preprocess
+from lgm.recordings.repeats import cut_repeats
 from lgm.recordings.signals import Signals, check_enough_channels
 
 
@@ -17,14 +18,16 @@ def clean(signals: Signals, preprocess: Preprocess) -> Signals:
     reasons = dict.fromkeys(flat, "flat")
     check_enough_channels(len(signals.channels) - len(flat), {**signals.dropped, **reasons})
     signals.data[[name in flat for name in signals.channels]] = 0
-    signals = cut_damage(signals, preprocess.max_damage, spare=flat)
+    signals = cut_repeats(cut_damage(signals, preprocess.max_damage, spare=flat))
 
     average = signals.reference(preprocess.reference) == "average"
     sample = quiet_sample(signals, average)
     reasons |= copies(signals.channels, sample, average)
     if average:
+        silent = silent_channels(signals.channels, sample, flat)
+        reasons |= dict.fromkeys(silent, "almost flat")
         live = [name for name in signals.channels if name not in reasons]
-        if name := reference_electrode(signals, sample, flat, live):
+        if name := reference_electrode(signals, sample, flat + silent, live):
             del reasons[name]
             signals = replace(signals, flat_reference=name)
         kept = [name not in reasons for name in signals.channels]

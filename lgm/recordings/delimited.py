@@ -25,6 +25,8 @@ def read_samples(path: Path) -> pd.DataFrame:
         lines = [line.rstrip("\n") for line in islice(file, _LINES_SEARCHED)]
     if any("\0" in line for line in lines):
         raise InputError(f"{path.name} is not UTF-8 text. Save it as UTF-8.")
+    if max(map(len, lines), default=0) > csv.field_size_limit():
+        raise InputError(f"{path.name} has very long lines. Is it transposed? Each channel must be a column.")
     delimiter, rows, first = _find_numbers(lines, path.name)
     width = max(len(row) for row in rows[first : first + 5])
     if width > 2 * MAX_CHANNELS or len(lines) < min(width, _LINES_SEARCHED):

@@ -36,7 +36,8 @@ def derivation(label: str) -> tuple[str, str | None] | None:
 
     "EEG FP1-REF" is ("Fp1", None), "Fp1-T3" is ("Fp1", "T7"), and "ECG" is None.
     """
-    text = _UNIT.sub("", _PREFIX.sub("", _REPEAT_NUMBER.sub("", label.strip()))).lower().strip(". ")
+    label = label.strip().strip("'")  # MATLAB's quotes
+    text = _UNIT.sub("", _PREFIX.sub("", _REPEAT_NUMBER.sub("", label))).lower().strip(". ")
     first, _, second = re.sub(r"[\s.]*[-–_:/\s][\s.]*", "|", text, count=1).partition("|")
     if first not in _spellings():
         return None

@@ -1,4 +1,4 @@
-"""Channels that are a copy of another, or far too loud."""
+"""Channels that are a copy of another, or far too quiet or loud."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from lgm.recordings.signals import Signals
 
 COPY_TOLERANCE = 1e-6  # in 1 − |correlation|; 16-bit rounding stays below it
 LOUD_CHANNEL = 20
+SILENT_CHANNEL = 1 / 20
 _SAMPLE_SECONDS = 40
 
 
@@ -32,6 +33,13 @@ def copies(channels: tuple[str, ...], sample: np.ndarray, average: bool) -> dict
         alike &= ~((products < 0) & np.isclose(norms[:, None], norms, rtol=1e-3, atol=0))
     later, earlier = np.nonzero(np.tril(alike, -1))
     return {channels[i]: f"a copy of {channels[j]}" for i, j in zip(later[::-1], earlier[::-1], strict=True)}
+
+
+def silent_channels(channels: tuple[str, ...], sample: np.ndarray, flat: list[str]) -> list[str]:
+    """The electrodes that are flat but for noise. The average reference would fill them with the others."""
+    amplitude = {name: row.std() for name, row in zip(channels, sample, strict=True) if name not in flat}
+    limit = SILENT_CHANNEL * np.median(list(amplitude.values()))
+    return [name for name, value in amplitude.items() if value < limit]
 
 
 def loud_channels(channels: list[str], sample: np.ndarray) -> dict[str, str]:

@@ -143,3 +143,20 @@ def test_the_noise_floor_follows_sensor_noise_that_the_signal_hides(make_raw, no
     quiet, noisy = (load_recording(make_raw(data=brain + level * hiss)).quality for level in (0.02, 0.04))
     assert noisy["noise_floor"] - quiet["noise_floor"] == pytest.approx(6, abs=0.2)
     assert noisy["high_frequency_power"] == pytest.approx(quiet["high_frequency_power"], abs=0.2)
+
+
+@pytest.mark.parametrize("residue", [1e-12, 1e-2])
+def test_a_dead_electrode_with_some_noise_is_left_out(noise, make_raw, residue):
+    noise[4] = residue * np.random.default_rng(1).standard_normal(3840)
+    assert load_recording(make_raw()).dropped == {"Fz": "almost flat"}
+    assert not load_recording(noise, sfreq=128).dropped  # in an array it may be a gain
+
+
+def test_looped_data_count_once(noise):
+    assert load_recording(np.tile(noise[:, :768], 5), sfreq=128).seconds == 6
+
+
+def test_overlapping_epochs_count_once_without_their_events(noise, make_raw):
+    data = np.array([noise[:, start : start + 512] for start in range(0, 3840 - 511, 256)])
+    epochs = mne.EpochsArray(data, make_raw().info, baseline=(None, None), verbose="error")
+    assert load_recording(epochs).seconds == 30

@@ -69,3 +69,13 @@ def test_what_is_unclear_is_refused(table, tmp_path):
         read(tmp_path, table.T.to_csv(header=False), 128)
     with pytest.raises(InputError, match=r"'1,234\.5', sample 1281 of the column Fp2"):
         read(tmp_path, table.to_csv(index=False) + '1,"1,234.5",2,3\n', 128)
+
+
+def test_labels_in_single_quotes_are_electrodes(tmp_path, table):
+    signals = read(tmp_path, table.add_prefix("'").add_suffix("'").to_csv(index=False), 128)
+    assert signals.channels == ("Fp1", "Fp2", "T7", "O1") and signals.scalp
+
+
+def test_a_long_transposed_table_is_named(tmp_path, noise):
+    with pytest.raises(InputError, match="transposed"):
+        read(tmp_path, pd.DataFrame(noise.reshape(2, -1)).to_csv(), 128)
