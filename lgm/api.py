@@ -43,6 +43,13 @@ def fit(
     if not 0 <= fmin < fmax:
         raise InputError(f"The band needs 0 <= fmin < fmax, not {fmin} and {fmax}.")
     preprocess, estimator = preprocess or Preprocess(), estimator or LatentGraphicalLasso()
+    for name, value, method in (
+        ("estimator", estimator, "fit"),
+        ("copula", copula, "scores"),
+        ("spectrum", spectrum, "tapers"),
+    ):
+        if value is not None and (isinstance(value, type) or not hasattr(value, method)):
+            raise InputError(f"{name} must be an object with a {method} method, not {value!r}.")
     if reference is not None:
         preprocess = replace(preprocess, reference=reference)
     recording = load_recording(

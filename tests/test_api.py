@@ -51,6 +51,32 @@ def test_the_copula_rescues_a_network_from_wild_marginals():
     assert dice(with_copula.adjacency, TRUTH.adjacency) > dice(without.adjacency, TRUTH.adjacency)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_strongly_skewed_channels_get_no_false_edges(seed):
+    net = lgm.fit(from_spectrum(n_edges=0, marginals="lognormal", seed=seed).data, sfreq=128)
+    assert (net.n_edges, net.n_hidden) == (0, 2)
+
+
+def test_a_settling_amplifier_is_filtered_although_it_is_skewed():
+    data = TRUTH.data + 200 * np.exp(-np.arange(7680) / 640) * np.linspace(0.5, 1, 19)[:, None]
+    assert lgm.load_recording(data, sfreq=128).data[:, 256:].std() < 1.5
+
+
+@pytest.mark.parametrize(("kept", "band"), [((8, None), (1, 4)), ((8, 13), (4, 30)), ((None, 15), (4, 30))])
+def test_a_band_that_was_filtered_out_is_refused(kept, band):
+    data = mne.filter.filter_data(TRUTH.data, 128, *kept, verbose="error")
+    with pytest.raises(lgm.InputError, match="hold almost nothing"):
+        lgm.fit(data, sfreq=128, fmin=band[0], fmax=band[1])
+
+
+@pytest.mark.parametrize(
+    "option", [{"estimator": "glasso"}, {"estimator": lgm.GraphicalLasso}, {"copula": "none"}]
+)
+def test_a_name_or_a_class_in_place_of_an_object_is_refused(option):
+    with pytest.raises(lgm.InputError, match="must be an object"):
+        lgm.fit(TRUTH.data, sfreq=128, **option)
+
+
 def test_resampling_sets_true_edges_apart():
     net = lgm.fit(TRUTH.data, sfreq=128, resamples=8)
     assert (

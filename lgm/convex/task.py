@@ -66,7 +66,8 @@ class Task:
         blocks, K = self.convex_blocks, solution.sparse
         ranks = np.maximum(solution.rank - blocks.n_references, 0)
         n_hidden, converged = int(np.median(ranks)), bool(solution.converged)
-        if np.linalg.eigvalsh(K).min() <= 0:
+        spectrum = np.linalg.eigvalsh(K)
+        if blocks.offset.any() and spectrum.min() < 1e-6 * np.median(spectrum):
             # Along a removed direction nothing keeps K definite. The refit's prior does.
             fit = Refitter(self.blocks, K).fit(support(K), Ranks(n_hidden + self.blocks.n_references), K)
             return self.from_refit(fit, converged, found, count_all=True)

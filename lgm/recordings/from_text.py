@@ -98,6 +98,8 @@ def _rate_and_breaks(times: np.ndarray | None, sfreq: float | None, file: str) -
             raise InputError(f"{file} has no time column. Give sfreq (data.sfreq on the command line).")
         return float(sfreq), np.empty(0, int)
 
+    if np.mean(np.diff(times) < -GAP_SECONDS) > 0.1:
+        raise InputError(f"{file}: the rows are not in time order. Sort them by the time column.")
     step, breaks = _step_and_breaks(times)
     if not 0 < step <= 1 / MIN_RATE:
         if sfreq is None:
@@ -116,7 +118,11 @@ def _step_and_breaks(times: np.ndarray) -> tuple[float, np.ndarray]:
     steps = np.diff(times)
     # Samples often arrive in packets with one time stamp, so a gap must stand out from the usual long steps.
     long_step = np.quantile(np.abs(steps[steps != 0]), 0.95)
-    breaks = np.flatnonzero(np.abs(steps) > max(3 * long_step, GAP_SECONDS)) + 1
+    is_break = np.abs(steps) > max(3 * long_step, GAP_SECONDS)
+    if np.mean(np.abs(steps - np.median(steps)) < 0.01 * np.median(steps)) > 0.9:
+        # A clock that does not jitter shows even a few lost samples.
+        is_break |= steps > 2.5 * np.median(steps)
+    breaks = np.flatnonzero(is_break) + 1
     # Least squares over the unbroken pieces, so that jitter averages out.
     pieces = np.split(times, breaks)
     counts = np.concatenate([np.arange(len(piece)) - (len(piece) - 1) / 2 for piece in pieces])

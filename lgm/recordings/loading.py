@@ -16,6 +16,7 @@ from lgm.recordings.quality import measure_quality
 from lgm.recordings.reading import read_signals
 from lgm.recordings.recording import Recording
 from lgm.recordings.signals import Signals
+from lgm.recordings.skew import is_better_unfiltered
 from lgm.recordings.spans import covered
 
 
@@ -90,6 +91,11 @@ def prepare(
     """Filter, resample and reference clean signals, a span at a time. This uses up `signals.data`."""
     recording = outline(signals, preprocess)
     band_pass = band_pass_for(signals.sfreq, preprocess, fmin, fmax)
+    # The default filter gives way; one that the user chose does not. An average mixes the channels anyway.
+    is_default = band_pass == band_pass_for(signals.sfreq, Preprocess(), fmin, fmax)
+    may_skip = is_default and recording.reference != "average"
+    if may_skip and is_better_unfiltered(signals.data, signals.spans, band_pass):
+        band_pass = BandPass(signals.sfreq, None, None)
     resampled = recording.sfreq != signals.sfreq
     data = np.empty((len(signals.channels), recording.spans[-1, 1])) if resampled else signals.data
     for (start, stop), (first, last) in zip(signals.spans, recording.spans, strict=True):

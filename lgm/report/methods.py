@@ -78,6 +78,8 @@ def _recordings(study: "Study", setup: Setup) -> list[str]:
         *sentences,
         f"{cut}.",
         f"The {len(study.channels)} channels in common were {listing(steps)}.",
+        *["Strongly skewed recordings without drift, if any, skipped the default filter."]
+        * (study.reference != "average"),
         f"The first {study.seconds:g} s of clean data were used from each recording.",
     ]
 

@@ -84,7 +84,13 @@ def _alerts(report: StudyReport) -> list[str]:
 
 
 def _findings(report: StudyReport, evaluation: Evaluation) -> list[str]:
-    lines = [f"  [{finding.verdict}] {finding.sentence}" for finding in evaluation.findings]
+    lines = []
+    for finding in evaluation.findings:
+        lines.append(f"  [{finding.verdict}] {finding.sentence}")
+        if finding.test.significant:
+            lines += [
+                f"    {check.sentence}" for check in finding.checks.values() if check.outcome != "passed"
+            ]
     scores = [
         f"{label(name)} {result.balanced_accuracy.value:.2f}"
         for name, result in evaluation.classifiers.items()

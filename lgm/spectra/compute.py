@@ -8,6 +8,7 @@ import numpy as np
 from lgm.copula import Copula, GaussianCopula
 from lgm.errors import InputError
 from lgm.recordings.recording import Recording
+from lgm.spectra.leakage import check_held
 from lgm.spectra.methods import Multitaper, Spectrum, effective_samples, fourier_coefficients, within
 from lgm.spectra.spectra import Spectra
 from lgm.spectra.subspace import find_subspace
@@ -115,9 +116,12 @@ def _spectra(
     scores = copula.scores(data, training if n_training < n_segments else None)
     subspace = find_subspace(training, scores[:, : training.shape[1]])
 
+    data, scores = (x.reshape(len(data), n_segments, length) for x in (data, scores))
+    check_held(data, scores, recording.sfreq, list(bands.values()))
+
     lowest, highest = min(band[0] for band in bands.values()), max(band[1] for band in bands.values())
     freqs, basis = spectrum.basis(length, recording.sfreq, lowest, highest)
-    coefficients = fourier_coefficients(scores.reshape(len(data), n_segments, length), basis)
+    coefficients = fourier_coefficients(scores, basis)
     segment_power = np.mean(coefficients.real**2 + coefficients.imag**2, axis=1)
     power = segment_power[:n_training].mean(axis=0)
     level = np.exp(np.log(power).mean(axis=1))

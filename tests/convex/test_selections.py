@@ -34,6 +34,13 @@ def test_an_average_reference_fakes_no_edges_where_no_l_absorbs_it(estimator):
     assert net.n_hidden == 0 and not net.low_rank.any() and dice(net.adjacency, truth.adjacency) > 0.85
 
 
+def test_the_literal_problem_stays_definite_where_ica_took_out_a_channel():
+    data = TRUTH.data.copy()
+    data[0] = 0.3 * data[1:].mean(axis=0) + data[1]
+    [net] = lgm.LatentGraphicalLasso(lgm.FixedPenalties(0.2, 0.35, True)).fit([spectra_of(data)])
+    assert np.linalg.eigvalsh(net.sparse - net.low_rank).min() > 1e-3
+
+
 def test_ignoring_a_hidden_variable_makes_the_graph_denser():
     [latent], [plain] = lgm.LatentGraphicalLasso().fit([SPECTRA]), lgm.GraphicalLasso().fit([SPECTRA])
     assert plain.n_edges > 1.5 * latent.n_edges
