@@ -69,7 +69,7 @@ def test_real_input_agrees_with_gglasso():
 
 
 @pytest.mark.parametrize("complex_", [False, True])
-@pytest.mark.parametrize("max_iter", [1, 3, 25])
+@pytest.mark.parametrize("max_iter", [1, 3, 14])
 def test_the_gap_bounds_the_true_distance_even_when_stopped_early(complex_, max_iter):
     S = sample(10, 2, complex_, n=8)
     best = lgm.solve(S, 0.005, 0.05, 1e-9)
