@@ -1,6 +1,6 @@
 """Time lgm against GGLasso, and against itself on more cores and more data. Prints Markdown.
 
-    python scripts/benchmark.py ../shared/data [grids single selection hard cores scaling]
+    python scripts/benchmark.py DATA [grids single selection hard cores scaling]
 
 Run it on an idle machine. Every answer is judged by an objective computed here.
 """

@@ -1,6 +1,6 @@
 """Measure the automatic rule and the lagged test on known truth and on real EEG. Prints Markdown.
 
-python scripts/measure_recovery.py ../shared/data [known_truth no_edges ...]
+python scripts/measure_recovery.py DATA [known_truth no_edges ...]
 """
 
 import argparse
