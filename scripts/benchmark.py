@@ -202,7 +202,7 @@ def scaling(data: Path) -> Iterator[Row]:
         ("40 minutes against 4, 8 recordings", (8, 4), (8, 40)),
     ):
         (short, _), (long, peak) = study(data, *small, 2), study(data, *large, 2)
-        yield name, f"{long / short:.1f}x the time ({long:.0f} s); peak {peak:.2f} GB a process"
+        yield name, f"{long / short:.1f}x the time ({long:.0f} s); at most {peak:.2f} GB a process"
 
 
 def main() -> None:
