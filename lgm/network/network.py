@@ -57,6 +57,9 @@ class Network:
     hidden_distribution: np.ndarray | None = None  # (R + 1,)
     edge_frequency: np.ndarray | None = None  # (p, p)
     hidden_interval: np.ndarray | None = None  # (2,)
+    # The same fit with hidden variables priced low, as set, and high against edges.
+    tradeoff_graphs: np.ndarray | None = None  # (3, p, p) bool
+    tradeoff_hidden: np.ndarray | None = None  # (3,)
 
     @classmethod
     def from_fit(
@@ -124,6 +127,26 @@ class Network:
     def sparsity(self) -> float | None:
         """The share of channel pairs without an edge."""
         return None if self.n_edges is None else 1 - self.n_edges / math.comb(len(self.channels), 2)
+
+    @property
+    def lasting(self) -> np.ndarray | None:
+        """(p, p) bool: the edges that last across the trade-off between edges and hidden variables."""
+        return None if self.tradeoff_graphs is None else np.all(self.tradeoff_graphs, axis=0)
+
+    @property
+    def edge_range(self) -> tuple[int, int] | None:
+        """The fewest and the most edges across that trade-off."""
+        if self.tradeoff_graphs is None:
+            return None
+        counts = self.tradeoff_graphs.sum(axis=(1, 2)) // 2
+        return int(counts.min()), int(counts.max())
+
+    @property
+    def hidden_range(self) -> tuple[int, int] | None:
+        """The fewest and the most hidden variables across it."""
+        if self.tradeoff_hidden is None:
+            return None
+        return int(self.tradeoff_hidden.min()), int(self.tradeoff_hidden.max())
 
     @property
     def n_lagged(self) -> int:

@@ -11,7 +11,7 @@ import numpy as np
 from lgm.errors import InputError
 from lgm.files import atomic_path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def write_fields(path: Path, fields: Mapping[str, Any]) -> None:
