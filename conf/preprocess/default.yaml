@@ -11,3 +11,4 @@ annotation: null  # use only the stretches or epochs with this description
 artefact_factor: 4.0  # null cuts no artefacts
 artefact_spread: 5.0
 max_damage: 0.25  # a channel that is damaged in more than this share of seconds is left out
+keep_evoked: false  # epochs lose the mean response to each kind of event, unless true

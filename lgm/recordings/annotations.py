@@ -13,6 +13,12 @@ from lgm.recordings.preprocess import Preprocess, as_list
 _BREAK = re.compile(r"(\w+/)?(boundary$|edge\b|new segment|segment: rec start)", re.IGNORECASE)
 # BrainVision puts a marker's type before its text, as in "Comment/BAD_blink".
 _BAD = re.compile(r"(\w+/)?bad", re.IGNORECASE)
+# The break that lgm itself puts between the epochs of a continuous file.
+EPOCH_JOIN = "epoch/boundary"
+
+
+def is_event(description: str) -> bool:
+    return not (_BAD.match(description) or _BREAK.match(description.strip()))
 
 
 def annotated_spans(raw: mne.io.BaseRaw, rows: list[int], preprocess: Preprocess) -> np.ndarray:

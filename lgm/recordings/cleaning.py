@@ -3,8 +3,8 @@
 from dataclasses import replace
 from itertools import compress
 
-from lgm.recordings.artefacts import cut_artefacts
 from lgm.recordings.damage import cut_damage, flat_channels
+from lgm.recordings.evoked import cut_artefacts_beside_evoked
 from lgm.recordings.faulty_channels import copies, loud_channels, quiet_sample, silent_channels
 from lgm.recordings.flat_reference import reference_electrode
 from lgm.recordings.preprocess import Preprocess
@@ -32,4 +32,4 @@ def clean(signals: Signals, preprocess: Preprocess) -> Signals:
             signals = replace(signals, flat_reference=name)
         kept = [name not in reasons for name in signals.channels]
         reasons |= loud_channels(list(compress(signals.channels, kept)), sample[kept])
-    return cut_artefacts(signals.without(reasons), preprocess)
+    return cut_artefacts_beside_evoked(signals.without(reasons), preprocess)

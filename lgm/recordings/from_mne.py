@@ -7,9 +7,9 @@ from lgm.errors import InputError
 from lgm.recordings.annotations import annotated_spans
 from lgm.recordings.channels import Choice, choose_channels
 from lgm.recordings.edf_header import lowpass_of, stored_rates
-from lgm.recordings.epochs import epochs_end_to_end
+from lgm.recordings.epochs import epochs_end_to_end, stored_epochs
 from lgm.recordings.preprocess import Preprocess, as_list
-from lgm.recordings.signals import Signals, check_enough_channels, check_size
+from lgm.recordings.signals import Signals, Trials, check_enough_channels, check_size
 
 _BRAIN_TYPES = ("eeg", "csd", "mag", "grad", "ecog", "seeg", "dbs")
 
@@ -24,11 +24,12 @@ def signals_from_mne(
     rows = list(choice.rows.values())
     check_enough_channels(len(rows), choice.dropped)
 
+    trials: Trials | None
     if isinstance(source, mne.BaseEpochs):
-        data, spans = epochs_end_to_end(source, rows, preprocess)
+        data, spans, trials = epochs_end_to_end(source, rows, preprocess)
     else:
         check_size(len(rows), source.n_times, info["sfreq"])
-        spans = annotated_spans(source, rows, preprocess)
+        spans, trials = annotated_spans(source, rows, preprocess), stored_epochs(source)
         data = source.get_data(rows, verbose="error")
     if np.iscomplexobj(data):
         raise InputError("The signals are complex; lgm needs real time series.")
@@ -50,6 +51,7 @@ def signals_from_mne(
         lowpass=lowpass_of(source, rows),
         dropped=choice.dropped,
         n_faulty=choice.n_faulty,
+        trials=None if preprocess.keep_evoked else trials,
     )
     return signals.within(spans, "marked bad or not selected")
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from lgm.errors import InputError
 from lgm.recordings.cleaning import clean
+from lgm.recordings.evoked import without_evoked
 from lgm.recordings.filters import MAINS, BandPass
 from lgm.recordings.preprocess import Preprocess, as_list
 from lgm.recordings.quality import measure_quality
@@ -78,6 +79,7 @@ def outline(signals: Signals, preprocess: Preprocess) -> Recording:
         positions=np.array([signals.positions[name] for name in signals.channels]) if located else None,
         reference=signals.reference(preprocess.reference),
         dropped=signals.dropped,
+        independent_share=signals.independent_share,
     )
 
 
@@ -89,6 +91,7 @@ def prepare(
     quality: Mapping[str, float] | None = None,
 ) -> Recording:
     """Filter, resample and reference clean signals, a span at a time. This uses up `signals.data`."""
+    signals = without_evoked(signals)
     recording = outline(signals, preprocess)
     band_pass = band_pass_for(signals.sfreq, preprocess, fmin, fmax)
     # The default filter gives way; one that the user chose does not. An average mixes the channels anyway.

@@ -21,6 +21,7 @@ class Recording:
         lowpass: the highest frequency, in Hz, that the signals still hold; None for the Nyquist frequency.
         dropped: why each channel that was left out was left out.
         quality: measures of the recording as it was read, for the quality table.
+        independent_share: the share of the degrees of freedom that removing an evoked response left.
     """
 
     data: np.ndarray
@@ -32,6 +33,7 @@ class Recording:
     lowpass: float | None = None
     dropped: Mapping[str, str] = field(default_factory=dict)
     quality: Mapping[str, float] = field(default_factory=dict)
+    independent_share: float = 1.0
 
     @property
     def seconds(self) -> float:

@@ -12,6 +12,8 @@ import mne
 import numpy as np
 import pandas as pd
 
+from lgm.recordings.annotations import EPOCH_JOIN
+
 _TYPES = {"EEG": "eeg", "ECOG": "ecog", "SEEG": "seeg", "DBS": "dbs"}
 
 
@@ -41,7 +43,7 @@ def apply_sidecars(recording: mne.io.BaseRaw | mne.BaseEpochs, file: Path) -> st
         if description.get("RecordingType") == "epoched":
             length = float(description["EpochLength"])
             joins = np.arange(length, recording.times[-1], length)
-            recording.annotations.append(joins + recording.first_time, 0, "boundary")
+            recording.annotations.append(joins + recording.first_time, 0, EPOCH_JOIN)
     return str(description["EEGReference"]) if "EEGReference" in description else None
 
 

@@ -13,6 +13,26 @@ MAX_VALUES = 2_000_000_000
 
 
 @dataclass(frozen=True, eq=False)
+class Trials:
+    """Epochs of `length` samples that lie end to end in the data.
+
+    Attributes:
+        starts: (k,) each one's first sample in the data.
+        onsets: (k,) the same on a clock on which epochs that share samples overlap.
+        kinds: (k,) each one's kind of event.
+    """
+
+    starts: np.ndarray
+    onsets: np.ndarray
+    kinds: np.ndarray
+    length: int
+
+    def holding(self, samples: np.ndarray) -> np.ndarray:
+        """The epoch in which each of these samples of the data is stored."""
+        return np.searchsorted(self.starts, samples, side="right") - 1
+
+
+@dataclass(frozen=True, eq=False)
 class Signals:
     """The chosen channels, unfiltered and under their recorded reference.
 
@@ -29,6 +49,8 @@ class Signals:
         dropped: why each channel that was left out was left out.
         n_faulty: how many of those were brain channels.
         cuts: the seconds cut for each cause.
+        trials: the epochs whose evoked response is still to be removed.
+        independent_share: the share of the degrees of freedom that this removal left.
     """
 
     data: np.ndarray
@@ -45,6 +67,8 @@ class Signals:
     dropped: Mapping[str, str] = field(default_factory=dict)
     n_faulty: int = 0
     cuts: Mapping[str, float] = field(default_factory=dict)
+    trials: Trials | None = None
+    independent_share: float = 1.0
 
     @property
     def seconds(self) -> float:

@@ -153,7 +153,7 @@ def _spectra(
             bin_freqs=freqs[bins],
             bin_weights=weights,
             bounds=bounds,
-            samples_per_segment=per_segment,
+            samples_per_segment=per_segment * recording.independent_share,
             segment_weights=segment_weights,
             segment_ids=np.arange(n_segments),
             segment_seconds=length / recording.sfreq,
