@@ -60,7 +60,10 @@ class BandPass:
         fitted, mirrored = min(n, max(round(self.sfreq / self.stopped), 2)), min(n - 1, reach)
         fit, odd_part = _nuisance_model(self, fitted, mirrored)
         image = rows[:, 1 : mirrored + 1] - rows[:, :fitted] @ fit @ odd_part
-        return image if mirrored == reach else np.pad(image, ((0, 0), (0, reach - mirrored)), mode="edge")
+        if mirrored == reach:
+            return image
+        # A short span's image is held at its last level. One sample, held, would be loud and slow noise.
+        return np.pad(image, ((0, 0), (0, reach - mirrored)), mode="mean", stat_length=max(1, n // 4))
 
 
 @lru_cache(maxsize=64)
@@ -71,7 +74,9 @@ def _nuisance_model(band: BandPass, fitted: int, mirrored: int) -> tuple[np.ndar
     """
     aliases = [abs(line - band.sfreq * round(line / band.sfreq)) for line in MAINS]
     lines = sorted({line for line in aliases if band.lowpass and line > band.lowpass} | set(band.notch))
-    freqs = np.append(np.linspace(0.1, 1, 10) * band.stopped, np.add.outer(lines, _MAINS_ERRORS))
+    # In under half a cycle a drift cannot be told from the pass band, which continuing it would amplify.
+    n_drifts = 10 if fitted >= band.sfreq / band.stopped / 2 else 0
+    freqs = np.append(np.linspace(0.1, 1, n_drifts) * band.stopped, np.add.outer(lines, _MAINS_ERRORS))
 
     def basis(samples: np.ndarray) -> np.ndarray:
         phases = 2 * np.pi * np.outer(freqs, samples / band.sfreq)
