@@ -2,6 +2,8 @@ _target_: lgm.evaluation.Design
 by: null  # group or condition; null takes whichever varies
 groups: null  # those to compare, as first minus second; null takes all
 condition: null  # use only the recordings made in this condition
+group: null  # use only the recordings of this group, where conditions are compared
+average: false  # average a person's recordings over conditions, rather than refuse them
 covariates: []  # columns to adjust for
 scores: []  # columns to correlate with
 primary_band: null  # null takes broad, or else the first band

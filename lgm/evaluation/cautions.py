@@ -9,7 +9,7 @@ import numpy as np
 from lgm.errors import InputError
 from lgm.evaluation.balance import covariate_balance, describe, measure_balance
 from lgm.evaluation.classification import MIN_PER_GROUP
-from lgm.evaluation.people import People
+from lgm.evaluation.people import OTHER_COLUMN, People
 from lgm.evaluation.results import Evaluation
 
 if TYPE_CHECKING:
@@ -43,10 +43,11 @@ def warnings(evaluation: Evaluation, study: "Study", people: People) -> list[str
     mix = measure_balance(
         {"recordings per person": evaluation.people["n_recordings"].to_numpy(float)}, people, design.level
     )
-    if evaluation.by == "group" and "condition" in study.recordings:
-        mix += covariate_balance(study.recordings, ["condition"], people, design.level)
+    other = OTHER_COLUMN[evaluation.by]
+    if other in study.recordings:
+        mix += covariate_balance(study.recordings, [other], people, design.level)
     said += [
-        f"{differ} {describe(b)}. Compare like with like, with design.condition." for b in mix if b.differs
+        f"{differ} {describe(b)}. Compare like with like, with design.{other}." for b in mix if b.differs
     ]
     if _smallest_p(people) * (len(evaluation.tests) + len(evaluation.bands)) > design.level:
         said.append("With so few people no test can be significant after correction. Go by the intervals.")

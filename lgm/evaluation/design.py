@@ -20,6 +20,9 @@ class Design:
         groups: the values to compare. A difference is the first minus the second, and the first is the
             positive class. None takes all of them; more than two get an omnibus test.
         condition: use only the recordings made in this condition.
+        group: use only the recordings of this group, where conditions are compared.
+        average: average a person's recordings over conditions (or over groups, where conditions are
+            compared). Otherwise a cohort that would need it is refused. Repeats are always averaged.
         covariates: columns that the group tests adjust for.
         scores: numeric columns to correlate with each measure.
         primary_band: the band of the primary test. None takes "broad", or else the first band.
@@ -45,6 +48,8 @@ class Design:
     n_permutations: int = 999
     level: float = 0.05
     seed: int = 0
+    group: str | None = None
+    average: bool = False
 
     def __post_init__(self) -> None:
         # A command line gives one name without brackets, and reads a group called 1 as a number.
@@ -58,6 +63,8 @@ class Design:
         _require_known("features", self.features, FEATURE_SETS)
         if self.groups is not None and len(self.groups) < 2:
             raise InputError(f"groups must name at least two groups, not {list(self.groups)}.")
+        if not isinstance(self.average, bool):
+            raise InputError(f"average must be true or false, not {self.average!r}.")
         if not 0 < self.level < 0.5:
             raise InputError(f"level must lie between 0 and 0.5, not {self.level}.")
         if not 99 <= self.n_permutations <= 100_000:

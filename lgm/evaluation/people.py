@@ -1,6 +1,7 @@
 """From a table of recordings to the people that tests and folds count."""
 
 import difflib
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,6 +13,7 @@ from lgm.errors import InputError
 from lgm.evaluation.design import Design
 
 _CONTROLS = {"c", "cn", "control", "controls", "ctl", "ctrl", "h", "hc", "healthy", "baseline", "rest"}
+OTHER_COLUMN = {"group": "condition", "condition": "group"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,13 +80,10 @@ def select_people(recordings: pd.DataFrame, design: Design) -> People:
     table = recordings.reset_index(drop=True)
     for column in ("subject", "group", "condition"):
         table[column] = table[column].fillna("").astype(str) if column in table else ""
-    if design.condition is not None:
-        table = table[
-            table["condition"] == find(str(design.condition), _levels(table, "condition"), "condition")
-        ]
-    by = design.by or ("group" if len(_levels(table, "group")) > 1 else "condition")
-    if design.by is None and len(_levels(table, by)) < 2:
-        by = "group"
+    for column, only in (("condition", design.condition), ("group", design.group)):
+        if only is not None:
+            table = table[table[column] == find(str(only), _levels(table, column), column)]
+    by = design.by or _compared_column(table, design)
     groups = _groups(table, by, design)
 
     notes: list[str] = []
@@ -101,6 +100,14 @@ def select_people(recordings: pd.DataFrame, design: Design) -> People:
         table = _leave_out(table, n_groups > 1, f"in more than one {by}, while most people are in one", notes)
 
     _require_people(table, by, groups)
+    other = OTHER_COLUMN[by]
+    names = _levels(table, other)
+    mixed = table[table[other] != ""].groupby(["subject", by])[other].nunique().gt(1).any()
+    if mixed and not design.average:
+        raise InputError(_which_is_meant(recordings, design, by, names))
+    if len(names) > 1:
+        how = "averaged within people" if mixed else "pooled"
+        notes.append(f"The {other}s {_listed(names)} are {how}. design.{other} picks one.")
     units = table.groupby([table["subject"], table[by].map(groups.index)]).groups
     subjects, labels = (np.array(part) for part in zip(*units, strict=True))
     rows = tuple(np.asarray(index) for index in units.values())
@@ -123,6 +130,43 @@ def find(name: str, known: Iterable[str], what: str) -> str:
 def _levels(table: pd.DataFrame, column: str) -> list[str]:
     """A column's values, with controls last so that a difference reads as patients minus controls."""
     return sorted(set(table[column]) - {""}, key=lambda name: (name.casefold() in _CONTROLS, name))
+
+
+def _compared_column(table: pd.DataFrame, design: Design) -> str:
+    """The column that holds the values named in the design, or else the one that varies; group first."""
+    named = {name.strip().casefold() for name in design.groups or ()}
+    for column in OTHER_COLUMN:
+        levels = _levels(table, column)
+        if len(levels) > 1 and named <= {name.casefold() for name in levels}:
+            return column
+    return next((column for column in OTHER_COLUMN if len(_levels(table, column)) > 1), "group")
+
+
+def _which_is_meant(recordings: pd.DataFrame, design: Design, by: str, names: Sequence[str]) -> str:
+    """The question to ask where people were recorded in several `names`, with the answers that work."""
+    other = OTHER_COLUMN[by]
+
+    def works(**settings: Any) -> bool:
+        try:
+            select_people(recordings, replace(design, average=True, **settings))
+        except InputError:
+            return False
+        return True
+
+    choices = [_override(other, name) for name in names if works(**{other: name})]
+    pick = f"Pick one with {' or '.join(choices[:5])}, or average" if choices else "Average"
+    crossed = recordings.groupby("subject")[by].nunique().gt(1).any()  # the same question would come back
+    turn = f" design.by={other} compares the {other}s instead." if works(by=other) and not crossed else ""
+    return (
+        f"People were recorded in several {other}s ({_listed(names)}), so which is meant when {by}s are "
+        f"compared? {pick} each person over them with design.average=true.{turn}"
+    )
+
+
+def _override(setting: str, value: str) -> str:
+    """As it has to be typed, for the shell and for Hydra."""
+    plain = re.fullmatch(r"[A-Za-z][\w-]*|\d+", value, re.ASCII)
+    return f"design.{setting}={value}" if plain else f"\"design.{setting}='{value}'\""
 
 
 def _groups(table: pd.DataFrame, by: str, design: Design) -> tuple[str, ...]:

@@ -1,6 +1,10 @@
+import re
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
+from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from lgm.errors import InputError
 from lgm.evaluation import Design, check_design
@@ -75,3 +79,40 @@ def test_people_in_two_groups_or_none_or_without_a_covariate_are_left_out_and_na
     people = select_people(table, Design(covariates=["Age"]))
     assert set(people.subjects) == {f"s{i}" for i in range(1, 7)}
     assert [note[-3:-1] for note in people.notes] == ["s8", "s7", "s0"]
+
+
+def crossed(first="closed", second="open"):
+    return pd.concat([cohort(condition=first), cohort(condition=second)])
+
+
+CROSSOVER = pd.concat([cohort(group=g, condition=c) for g in ("drug", "placebo") for c in ("closed", "open")])
+
+
+@pytest.mark.parametrize(
+    ("table", "design", "n_answers"),
+    [
+        (crossed(), {"groups": ["patient", "control"]}, 3),
+        (crossed(), {}, 4),
+        (crossed("eyes, closed", "1.50"), {"by": "group"}, 4),
+        (crossed().iloc[:9], {}, 2),  # one person has a second condition, which cannot be picked
+        (CROSSOVER, {"by": "condition"}, 3),
+    ],
+)
+def test_averaging_over_the_other_column_is_refused_with_answers_that_work(table, design, n_answers):
+    with pytest.raises(InputError, match="which is meant") as refusal:
+        check_design(table, Design(**design))
+    answers = re.findall(r'"design[^"]+"|design\.\w+=\w+', str(refusal.value))
+    assert len(answers) == n_answers
+    for answer in OverridesParser.create().parse_overrides(shlex.split(" ".join(answers))):
+        setting = {answer.key_or_group.removeprefix("design."): answer.value()}
+        check_design(table, Design(**design | setting))
+
+
+def test_what_is_averaged_or_pooled_on_request_is_said():
+    averaged = select_people(crossed(), Design(average=True))
+    assert averaged.rows[0].tolist() == [0, 8]
+    assert "closed, open are averaged" in averaged.notes[0]
+    pooled = select_people(crossed(), Design(groups=["open", "closed"]))
+    assert (pooled.by, pooled.sizes.tolist()) == ("condition", [8, 8])
+    assert "patient, control are pooled" in pooled.notes[0]
+    assert set(select_people(crossed(), Design(group="patient")).subjects) == {"s4", "s5", "s6", "s7"}
