@@ -11,8 +11,9 @@ from scipy import stats
 from lgm.evaluation.covariates import is_numeric, score_values
 from lgm.evaluation.intervals import cliffs_delta
 from lgm.evaluation.people import People
+from lgm.evaluation.permutation import share_at_least
 from lgm.evaluation.ranks import holm, rank_test
-from lgm.evaluation.regression import explained, share_at_least
+from lgm.evaluation.regression import explained
 from lgm.evaluation.results import Balance
 
 _MAX_CATEGORIES = 8  # a column with more is a list of names or remarks

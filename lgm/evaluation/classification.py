@@ -11,7 +11,7 @@ from lgm.evaluation.discriminant import nearest_mean_scores, ridge_scores
 from lgm.evaluation.features import Blocks
 from lgm.evaluation.intervals import area_under_curve, mean_of, widened, wilson
 from lgm.evaluation.people import People
-from lgm.evaluation.regression import share_at_least
+from lgm.evaluation.permutation import share_at_least
 from lgm.evaluation.results import Classification, Estimate
 from lgm.evaluation.transformer import Scaling
 
@@ -46,11 +46,15 @@ def gain(first: Classification, second: Classification, people: People, design: 
     """The first's balanced accuracy minus the second's, with a bootstrap interval over people."""
     change = first.correct.astype(float) - second.correct
     strata = [change.reshape(-1, len(people.groups)).mean(axis=1)] if people.paired else people.split(change)
+    # Few people are classified differently, and a plain bootstrap of few is too sure: 4 of 30 would be a win.
+    # So, as in Bonett and Price's interval for paired shares, one more counts for each side.
+    strata = [np.append(stratum, (-1, 1)) for stratum in strata]
     rng = np.random.default_rng(design.seed)
     draws = np.mean([rng.choice(stratum, (4000, len(stratum))).mean(axis=1) for stratum in strata], axis=0)
     level = widened(design.level, max(first.variance_inflation, second.variance_inflation))
     low, high = np.quantile(draws, [level / 2, 1 - level / 2]).tolist()
-    return Estimate(first.balanced_accuracy.value - second.balanced_accuracy.value, low, high)
+    value = first.balanced_accuracy.value - second.balanced_accuracy.value
+    return Estimate(value, min(low, value), max(high, value))
 
 
 def _kernels(blocks: Blocks, train: np.ndarray, test: np.ndarray) -> list[np.ndarray]:

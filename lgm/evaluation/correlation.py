@@ -7,6 +7,7 @@ import numpy as np
 from scipy import stats
 
 from lgm.evaluation.people import People
+from lgm.evaluation.permutation import sampled_p
 from lgm.evaluation.ranks import holm
 from lgm.evaluation.regression import residual, span
 from lgm.evaluation.results import Correlation, Estimate
@@ -52,5 +53,21 @@ def _within_groups(
     # Fisher's z, with Bonett and Wright's variance for ranks.
     margin = stats.norm.isf(level / 2) * np.sqrt((1 + rho**2 / 2) / (spare - 1))
     low, high = np.tanh(np.arctanh(rho) + np.array([-margin, margin])).tolist()
+    p_value = _shuffled_p(left / lengths, basis, labels[used])
+    if p_value > level:  # with many ties, Fisher's z is too sure
+        low, high = min(low, 0), max(high, 0)
     pooled = float(stats.spearmanr(columns[known, :2]).statistic)
-    return len(left), Estimate(rho, low, high), pooled, float(stats.beta.sf(rho**2, 0.5, spare / 2))
+    return len(left), Estimate(rho, low, high), pooled, p_value
+
+
+def _shuffled_p(left: np.ndarray, basis: np.ndarray, labels: np.ndarray) -> float:
+    """From shuffles within groups of the second of two unit columns (n, 2) that are orthogonal to `basis`."""
+
+    def shuffled(count: int, seed: int) -> np.ndarray:
+        scores, rng = np.tile(left[:, 1], (1 + count, 1)), np.random.default_rng(seed)
+        for label in np.unique(labels):
+            scores[1:, labels == label] = rng.permuted(scores[1:, labels == label], axis=1)
+        kept = 1 - np.sum((scores @ basis) ** 2, axis=1)
+        return (scores @ left[:, 0]) ** 2 / np.maximum(kept, 1e-12)
+
+    return sampled_p(shuffled)

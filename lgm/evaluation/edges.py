@@ -7,8 +7,10 @@ import pandas as pd
 from scipy import stats
 
 from lgm.evaluation.design import Design
+from lgm.evaluation.effects import first_against_rest, standings
 from lgm.evaluation.people import People
-from lgm.evaluation.regression import explained, share_at_least
+from lgm.evaluation.permutation import share_at_least
+from lgm.evaluation.regression import explained
 from lgm.network import Network
 
 _COLUMNS = ["band", "kind", "channel_a", "channel_b", "higher", "effect", "p_corrected", "significant"]
@@ -26,7 +28,6 @@ def compare_edges(
     `error_share` is the part of the study's error rate that this family may spend.
     """
     orders = people.shuffles(design.n_permutations, design.seed)
-    members = np.eye(len(people.groups))[people.labels]
     tables, largest = [], np.zeros(len(orders))
     for band, nets in networks.items():
         a, b = np.triu_indices(len(nets[0].channels), 1)
@@ -37,15 +38,14 @@ def compare_edges(
             ranks = stats.rankdata(values[:, present], axis=0)
             shares = explained(ranks, people, covariates, orders)
             largest = np.maximum(largest, shares.max(axis=1, initial=0))
-            means = members.T @ ranks / people.sizes[:, None]
-            rest = ranks[people.labels > 0].mean(axis=0)
+            levels = standings(ranks, people, covariates)
             table = {
                 "band": band,
                 "kind": kind,
                 "channel_a": channels[a[present]],
                 "channel_b": channels[b[present]],
-                "higher": np.array(people.groups)[means.argmax(axis=0)],
-                "effect": 2 * (means[0] - rest) / len(people),
+                "higher": np.array(people.groups)[levels.argmax(axis=0)],
+                "effect": first_against_rest(levels, people),
                 "statistic": shares[0],
             }
             tables.append(pd.DataFrame(table))

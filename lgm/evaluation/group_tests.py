@@ -5,13 +5,13 @@ from dataclasses import replace
 from math import comb
 
 import numpy as np
-from scipy import stats
 
-from lgm.evaluation.intervals import cliffs_delta, delta_interval, mean_difference
+from lgm.evaluation.effects import effect_size, furthest_apart
+from lgm.evaluation.intervals import mean_difference
 from lgm.evaluation.people import People
 from lgm.evaluation.ranks import holm, rank_test
 from lgm.evaluation.regression import adjusted_difference
-from lgm.evaluation.results import Estimate, GroupTest
+from lgm.evaluation.results import GroupTest
 
 
 def compare_groups(
@@ -27,34 +27,11 @@ def compare_groups(
     return [replace(t, p_corrected=p, significant=p <= level) for t, p in zip(tests, corrected, strict=True)]
 
 
-def effect_size(values: np.ndarray, people: People, covariates: np.ndarray, level: float) -> Estimate:
-    """Cliff's delta between two groups, given the covariates."""
-    if not covariates.size:
-        first, second = people.split(values)
-        return cliffs_delta(first, second, people.paired, level)
-    # On this scale the difference between the groups' means is Cliff's delta.
-    if people.paired:
-        scaled = stats.rankdata(values.reshape(-1, 2), axis=1).ravel()
-    else:
-        scaled = 2 * stats.rankdata(values) / len(values)
-    value, low, high = np.clip(adjusted_difference(scaled, people, covariates, level), -1, 1).tolist()
-    # Groups that separate leave the regression almost no residual, and so almost no interval.
-    plain = delta_interval(value, people.sizes[0], people.sizes[1], people.paired, level)
-    return Estimate(value, min(low, plain.low), max(high, plain.high))
-
-
-def furthest_apart(values: np.ndarray, people: People) -> tuple[str, str]:
-    """The groups with the lowest and the highest mean rank, in the order of the design."""
-    order = np.argsort([ranks.mean() for ranks in people.split(stats.rankdata(values))], kind="stable")
-    first, second = sorted(order[[0, -1]])
-    return people.groups[first], people.groups[second]
-
-
 def _compare(
     band: str, measure: str, values: np.ndarray, people: People, covariates: np.ndarray, level: float
 ) -> GroupTest:
     name, p_value = rank_test(values, people, covariates)
-    pair = furthest_apart(values, people)
+    pair = furthest_apart(values, people, covariates)
     two, keep = people.pair(pair)
     pair_level = level / comb(len(people.groups), 2)
     if covariates.size:

@@ -6,7 +6,7 @@ from scipy import optimize, stats
 from lgm.evaluation.results import Estimate
 
 
-def wilson(share: float, n: int, level: float) -> Estimate:
+def wilson(share: float, n: float, level: float) -> Estimate:
     """Wilson's score interval for a share of n."""
     z2 = stats.norm.isf(level / 2) ** 2 / n
     middle, margin = share + z2 / 2, np.sqrt(z2 * share * (1 - share) + z2**2 / 4)
@@ -32,7 +32,7 @@ def area_under_curve(first: np.ndarray, second: np.ndarray, level: float) -> Est
     return _area_interval(area, len(first), len(second), level)
 
 
-def _area_interval(area: float, m: int, n: int, level: float) -> Estimate:
+def _area_interval(area: float, m: float, n: float, level: float) -> Estimate:
     """A score interval, which stays open when the groups separate.
 
     The variance is Hanley and McNeil's, made symmetric in the two sizes as Newcombe proposed.
@@ -55,7 +55,7 @@ def cliffs_delta(first: np.ndarray, second: np.ndarray, paired: bool, level: flo
     return delta_interval(float(delta), len(first), len(second), paired, level)
 
 
-def delta_interval(delta: float, m: int, n: int, paired: bool, level: float) -> Estimate:
+def delta_interval(delta: float, m: float, n: float, paired: bool, level: float) -> Estimate:
     """The interval of a Cliff's delta between m and n people."""
     share = wilson((delta + 1) / 2, n, level) if paired else _area_interval((delta + 1) / 2, m, n, level)
     return Estimate(*(2 * bound - 1 for bound in share))

@@ -6,40 +6,45 @@ import numpy as np
 from scipy import stats
 
 from lgm.evaluation.people import People
-from lgm.evaluation.regression import explained, f_test, share_at_least
+from lgm.evaluation.permutation import MOST_SHUFFLES, rank_sum_p, sampled_p, signed_rank_p
+from lgm.evaluation.regression import explained
 
-_PERMUTATIONS = 9999
-
-
-def rank_test(values: np.ndarray, people: People, covariates: np.ndarray | None = None) -> tuple[str, float]:
-    """The name and two-sided p-value of the rank test that suits the design, for `values` (n,)."""
-    covariates = np.empty((len(people), 0)) if covariates is None else covariates
-    samples, two = people.split(values), len(people.groups) == 2
-    if covariates.size:
-        name, test = "Analysis of covariance on ranks", None
-    elif people.paired:
-        name, test = (
-            ("Wilcoxon signed-rank", stats.wilcoxon) if two else ("Friedman", stats.friedmanchisquare)
-        )
-    else:
-        name, test = ("Mann-Whitney", stats.mannwhitneyu) if two else ("Kruskal-Wallis", stats.kruskal)
-
-    if not np.ptp(samples, axis=0).any() if people.paired else not np.ptp(values):
-        return name, 1.0
-    ranks = stats.rankdata(values)
-    if _mostly_tied(values, people) and not (people.paired and test):
-        shares = explained(ranks[:, None], people, covariates, people.shuffles(_PERMUTATIONS, seed=0))[:, 0]
-        return name, float(share_at_least(shares[0], shares))
-    return name, float(test(*samples).pvalue) if test else f_test(ranks, people, covariates)
+# Counting every split of n people takes about n⁴ steps. Beyond this many, sampling splits is quicker.
+MOST_PEOPLE_EXACT = 200
 
 
-def _mostly_tied(values: np.ndarray, people: People) -> bool:
-    """Whether so few people differ from the commonest value that a normal approximation fails.
+def rank_test(
+    values: np.ndarray, people: People, covariates: np.ndarray | None = None, most: int = MOST_SHUFFLES
+) -> tuple[str, float]:
+    """The name and two-sided p-value of the rank test that suits the design, for `values` (n,).
 
-    If two of 12 patients and none of 76 controls have a lagged edge, it gives p = 0.0004 for a true 0.017.
+    Counts tie too often for a normal approximation: if 4 of 30 pairs differ, it gives 0.046 for 0.125.
+    So p is exact, or else from at most `most` shuffles.
     """
-    others = 1 - np.unique(values, return_counts=True)[1].max() / len(values)
-    return bool(others <= 0.5 and others * people.sizes.min() < 5)
+    k, ranks = len(people.groups), stats.rankdata(values)
+    if covariates is not None and covariates.size:
+
+        def shuffled(count: int, seed: int) -> np.ndarray:
+            return explained(ranks[:, None], people, covariates, people.shuffles(count, seed))[:, 0]
+
+        return "Analysis of covariance on ranks", sampled_p(shuffled, most)
+    if people.paired and k == 2:
+        # Means of counts leave rounding in their differences, which must not break a tie.
+        change = np.round((values[::2] - values[1::2]) / (np.abs(values).max() or 1), 12)
+        change = change[change != 0]
+        return "Wilcoxon signed-rank", signed_rank_p(stats.rankdata(np.abs(change)), change > 0)
+    if people.paired:
+        return "Friedman", _spread_p(stats.rankdata(values.reshape(-1, k), axis=1).ravel(), people, most)
+    if k == 2 and len(people) <= MOST_PEOPLE_EXACT:
+        return "Mann-Whitney", rank_sum_p(ranks, people.labels == 0)
+    return "Mann-Whitney" if k == 2 else "Kruskal-Wallis", _spread_p(ranks, people, most)
+
+
+def _spread_p(ranks: np.ndarray, people: People, most: int) -> float:
+    """Of the spread of mean ranks: Kruskal and Wallis's or Friedman's statistic, up to a factor."""
+    members = np.eye(len(people.groups))[people.labels] / np.sqrt(people.sizes)
+    centred = (ranks - ranks.mean()) / (ranks.std() or 1)
+    return sampled_p(lambda *draw: np.sum((centred[people.shuffles(*draw)] @ members) ** 2, axis=1), most)
 
 
 def holm(p_values: Sequence[float] | np.ndarray, reserved: int = 0) -> np.ndarray:

@@ -61,17 +61,22 @@ def explained(values: np.ndarray, people: People, covariates: np.ndarray, orders
     return np.sum([(direction @ left) ** 2 for direction in np.moveaxis(directions, -1, 0)], axis=0)
 
 
-def f_test(values: np.ndarray, people: People, covariates: np.ndarray) -> float:
-    """The p-value of the group in an analysis of covariance."""
-    share = explained(values[:, None], people, covariates, np.arange(len(people))[None]).item()
-    tested = len(people.groups) - 1
-    spare = len(people) - nuisance_basis(people, covariates).shape[1] - tested
-    return float(max(stats.beta.sf(share, tested / 2, spare / 2), np.finfo(float).eps))
+def group_levels(values: np.ndarray, people: People, covariates: np.ndarray) -> np.ndarray:
+    """(k, m): each group's mean of `values` (n, m) at equal covariates, less the last group's."""
+    slopes = np.linalg.pinv(_contrasts(people, nuisance_basis(people, covariates))) @ values
+    return np.vstack([slopes, np.zeros(values.shape[1])])
 
 
-def share_at_least(observed: np.ndarray | float, null: np.ndarray) -> np.ndarray:
-    """Permutation p-values. `null` (B,) includes the labels as they are, so none is zero."""
-    return 1 - np.searchsorted(np.sort(null), np.asarray(observed) - _ROUNDING) / len(null)
+def without_covariates(values: np.ndarray, people: People, covariates: np.ndarray) -> np.ndarray:
+    """`values` (n, m) less what the intercepts and covariates explain beside the group."""
+    groups = group_levels(values, people, covariates)[people.labels]
+    return groups + residual(values - groups, nuisance_basis(people, covariates))
+
+
+def kept_information(people: People, covariates: np.ndarray) -> float:
+    """The share of the contrast between two groups that the covariates leave."""
+    given, plain = (_contrasts(people, nuisance_basis(people, c)) for c in (covariates, covariates[:, :0]))
+    return float(np.sum(given**2) / np.sum(plain**2))
 
 
 def _contrasts(people: People, basis: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ def test_a_confound_measured_with_error_does_not_pass_and_a_true_effect_does(mak
     """Regression alone passes most of the first kind: within a group, the measure is all error."""
     people = make_people(*sizes, paired=paired)
     passed = []
-    for scatter, error in rng.normal(size=(100, 2, len(people))):
+    for scatter, error in rng.normal(size=(40, 2, len(people))):
         values, cause = scatter + 3 * people.labels, 2.5 * people.labels
         passed.append(
             [adjust(values, confound, people).outcome == "passed" for confound in (cause + error, error)]

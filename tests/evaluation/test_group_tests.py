@@ -30,7 +30,7 @@ def test_each_design_gets_its_own_test(make_people, rng, sizes, paired, peer):
     people = make_people(*sizes, paired=paired)
     values = rng.poisson(20, len(people)) + 4.0 * people.labels
     test = compare(values, people)
-    assert test.p_value == pytest.approx(peer(*people.split(values)).pvalue)
+    assert test.p_value == pytest.approx(peer(*people.split(values)).pvalue, abs=0.015)
     assert test.pair == ("a", people.groups[-1])
     assert test.effect.value < 0
     assert test.difference.value < 0
@@ -45,7 +45,7 @@ def test_equal_counts_give_no_difference_and_an_interval_that_stays_open(make_pe
 
 def test_a_rare_count_in_a_small_group_gets_its_exact_p_value(make_people):
     values = np.r_[1.0, 1.0, np.zeros(86)]
-    assert rank_test(values, make_people(12, 76))[1] == pytest.approx(12 * 11 / (88 * 87), abs=0.004)
+    assert rank_test(values, make_people(12, 76))[1] == pytest.approx(12 * 11 / (88 * 87))
 
 
 @pytest.mark.parametrize("paired", [False, True])
@@ -56,7 +56,9 @@ def test_covariates_are_adjusted_for_as_by_least_squares(make_people, rng, paire
     test = compare(values, people, age[:, None])
     intercepts = np.eye(20)[people.person] if paired else np.ones(40)
     predictors = np.column_stack([people.labels == 0, age, intercepts])
-    assert test.p_value == pytest.approx(sm.OLS(stats.rankdata(values), predictors).fit().pvalues[0])
+    assert test.p_value == pytest.approx(
+        sm.OLS(stats.rankdata(values), predictors).fit().pvalues[0], abs=0.03
+    )
     assert test.difference[1:] == pytest.approx(sm.OLS(values, predictors).fit().conf_int()[0])
     assert test.p_without_covariates < 0.01 < test.p_value
 
@@ -115,7 +117,8 @@ def test_a_score_is_correlated_within_groups(make_people, rng):
     }
     by_group, by_score = correlate(counts, {"MMSE": score}, people, np.empty((60, 0)), 0.05)
     peer = stats.spearmanr(counts["b", "by group"][1:30], score[1:30])
-    assert (by_group.n, by_group.rho.value, by_group.p_value) == pytest.approx((29, *peer))
+    assert (by_group.n, by_group.rho.value) == pytest.approx((29, peer.statistic))
+    assert by_group.p_value == pytest.approx(peer.pvalue, abs=0.03)
     assert by_group.pooled > 0.6
     assert (by_group.significant, by_score.significant) == (False, True)
     assert correlate(counts, {"flat": np.ones(60)}, people, np.empty((60, 0)), 0.05) == []
