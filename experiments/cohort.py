@@ -5,11 +5,11 @@ from lgm.evaluation.people import select_people
 from lgm.report.study import StudyReport
 
 from .context import Job, Results
-from .study import build_setup, fit_cohort, study_results
+from .study import build_setup, fit_cohort, list_cohort, study_results
 
 
 def run(job: Job) -> Results:
-    setup, design, cohort = build_setup(job), job.build("design"), job.build("data")
+    setup, design, cohort = build_setup(job), job.build("design"), list_cohort(job)
     check_design(cohort.table, design, job.build("bands"))
     # Recordings that are not compared must not cost the others a channel or some length.
     if design.condition is not None:

@@ -7,13 +7,16 @@ from lgm.evaluation.cautions import attempt
 from lgm.report.study import StudyReport
 
 from .context import Job, Results
-from .study import build_setup, fit_cohort, study_results
+from .study import build_setup, fit_cohort, list_cohort, study_results
 
 
 def run(job: Job) -> Results:
     setup, design = build_setup(job), job.build("design")
     band = design.primary(list(job.build("bands")))
-    study = fit_cohort(job, job.build("data"), setup)
+    cohort = list_cohort(job)
+    if design.condition is not None:
+        cohort = cohort.select("condition", [design.condition])
+    study = fit_cohort(job, cohort, setup)
     nulls, notes = attempt(
         "The dipole null",
         lambda: dipole_null(study, [band], design.null_recordings, design.seed, design.level),

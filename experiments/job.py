@@ -18,7 +18,7 @@ from lgm.files import atomic_path, write_csv, write_text
 from .context import Job, Results
 from .mistakes import Stop, check_switch, explain
 from .privacy import public_config, run_name
-from .sweep import RECORD, group_name, sweep_folder
+from .sweep import RECORD, TRACEBACK, group_name, sweep_folder
 from .tracking import Tracker, tracking
 
 
@@ -29,6 +29,7 @@ def run_job(config: DictConfig) -> None:
     overrides = OmegaConf.to_container(hydra.overrides.task)
     record = {"job": hydra.job.num if in_sweep else None, "overrides": overrides}
     _write_json(folder / RECORD, record | {"status": "running"})
+    (folder / TRACEBACK).unlink(missing_ok=True)  # of an earlier job in this folder
     try:
         with tracking(config.logger, folder, **_identity(config, hydra)) as tracker:
             results = _run(config, hydra, tracker)
@@ -38,7 +39,7 @@ def run_job(config: DictConfig) -> None:
         _write_json(folder / RECORD, record | {"status": "failed", "reason": reason})
         if mistake is None:
             # Hydra shows only the first failure of a sweep.
-            write_text(folder / "error.txt", traceback.format_exc())
+            write_text(folder / TRACEBACK, traceback.format_exc())
             raise
         # A sweep must go on, and its workers send errors back pickled, without their causes.
         raise (InputError(mistake) if in_sweep else Stop()) from error

@@ -1,13 +1,14 @@
 """What `cohort` and `fit` share: from the config to a study, and from its report to results."""
 
 import hashlib
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 from omegaconf import OmegaConf
 
 from lgm.errors import InputError
-from lgm.files import safe_name
+from lgm.files import safe_name, write_csv
 from lgm.recordings import Cohort
 from lgm.report.methods import Setup
 from lgm.report.overview import elbo_traces, study_metrics
@@ -15,10 +16,12 @@ from lgm.report.study import StudyReport
 from lgm.report.study_figures import study_figures
 from lgm.report.study_text import study_page, study_summary
 from lgm.study import Study, run_study
+from lgm.study.plan import EXCLUDED_COLUMNS
 
 from .context import Job, Results
 from .privacy import public_subjects
 
+EXCLUDED = "excluded.csv"
 TABLES = ("subjects", "edges", "excluded", "quality", "null_edges", "people", "edge_tests")
 
 
@@ -28,9 +31,16 @@ def build_setup(job: Job) -> Setup:
     return Setup(**steps, resamples=job.config.resamples, simulated=job.choices["data"] == "simulated")
 
 
+def list_cohort(job: Job) -> Cohort:
+    """The recordings of `data`. From here on, the job's folder says who was left out, however it ends."""
+    cohort: Cohort = job.build("data")
+    _protect_inputs(job, cohort)
+    write_csv(job.folder / EXCLUDED, pd.DataFrame(list(cohort.excluded), columns=EXCLUDED_COLUMNS))
+    return cohort
+
+
 def fit_cohort(job: Job, cohort: Cohort, setup: Setup) -> Study:
     config = job.config
-    _protect_inputs(job, cohort)
     return run_study(
         cohort,
         bands=job.build("bands"),
@@ -44,6 +54,7 @@ def fit_cohort(job: Job, cohort: Cohort, setup: Setup) -> Study:
         cache_dir=None if config.cache_dir is None else str(config.cache_dir),
         n_jobs=job.cores,
         progress=config.progress,
+        on_excluded=partial(write_csv, job.folder / EXCLUDED),
     )
 
 
@@ -82,7 +93,7 @@ def _tables(report: StudyReport) -> dict[str, pd.DataFrame]:
         "subjects": study.subjects_table(),
         "edges": study.edges_table(),
         "excluded": study.excluded,
-        "quality": study.recordings[["recording", "subject", "group"]].join(study.quality),
+        "quality": study.quality_table(),
     }
     if nulls := {band: null.edges for band, null in report.nulls.items() if len(null.edges)}:
         tables["null_edges"] = pd.concat(nulls, names=["band"]).reset_index("band")

@@ -15,6 +15,7 @@ from omegaconf import DictConfig, OmegaConf
 from lgm.errors import InputError
 
 RECORD = "run.json"
+TRACEBACK = "error.txt"
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,8 @@ class SweepJob:
         """Why there are no results, or None if there are."""
         status = self.record.get("status")
         if status == "failed":
-            return f"failed: {self.record['reason']}"
+            traced = self.folder is not None and (self.folder / TRACEBACK).is_file()
+            return f"failed: {self.record['reason']}" + f" (traceback in {TRACEBACK})" * traced
         return {None: "never started", "running": "still running, or killed", "finished": None}[status]
 
 

@@ -5,5 +5,13 @@ class InputError(ValueError):
     """Input that lgm cannot use. The message names the cause and, where there is one, the remedy."""
 
 
+class InvalidFitError(InputError):
+    """What an estimator returned is no model. The fault is the estimator's, and not the recording's."""
+
+
+class FitError(RuntimeError):
+    """A step of a study broke on a recording. The real error is its cause."""
+
+
 class ConvergenceWarning(UserWarning):
     """A fit stopped before it met its tolerance."""

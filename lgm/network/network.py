@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lgm import whittle
-from lgm.errors import InputError
+from lgm.errors import InputError, InvalidFitError
 from lgm.network import limits, storage
 from lgm.network.hidden import HiddenVariables, describe_hidden
 from lgm.network.lagged import can_test_lags, find_lagged_edges
@@ -83,10 +83,10 @@ class Network:
         sparse = np.asarray(sparse)
         low_rank = np.zeros_like(sparse) if low_rank is None else np.asarray(low_rank)
         if not sparse.shape == low_rank.shape == blocks.matrices.shape:
-            raise InputError(f"K {sparse.shape} and L {low_rank.shape} must be {blocks.matrices.shape}.")
+            raise InvalidFitError(f"K {sparse.shape} and L {low_rank.shape} must be {blocks.matrices.shape}.")
         precision = sparse - low_rank
         if not np.isfinite(precision).all() or np.linalg.eigvalsh(precision).min() <= 0:
-            raise InputError("The estimator returned a K − L that is not positive definite.")
+            raise InvalidFitError("The estimator returned a K − L that is not positive definite.")
         lagged = find_lagged_edges(spectra, trust.error_rate)
         return cls(
             sparse=whittle.hermitian(sparse),

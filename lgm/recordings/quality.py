@@ -13,7 +13,21 @@ _SAMPLE_SECONDS = 120
 
 
 def measure_quality(signals: Signals, average: bool) -> dict[str, float]:
-    """The quality table's row. Powers are taken before filtering, and are NaN above the Nyquist frequency.
+    """What is known of one recording on its own."""
+    return describe_file(signals) | measure_signal(signals, average)
+
+
+def describe_file(signals: Signals) -> dict[str, float]:
+    """Facts of the whole file. They also cover what a study leaves unused, so they can explain no finding."""
+    return {
+        "seconds_kept": signals.seconds,
+        "channels_dropped": signals.n_faulty,
+        "n_signals": signals.n_signals,
+    }
+
+
+def measure_signal(signals: Signals, average: bool) -> dict[str, float]:
+    """Measures of these channels within these spans, before filtering. NaN above the Nyquist frequency.
 
     `mains_power` is the height of the 50 or 60 Hz line over its neighbourhood, and `high_frequency_power`
     the density at 35-45 Hz over that at 4-30 Hz. Both are in dB, and are medians over the channels.
@@ -32,13 +46,10 @@ def measure_quality(signals: Signals, average: bool) -> dict[str, float]:
 
     lines = [ratio(between(f - 1, f + 1), between(f - 5, f + 5) & ~between(f - 2, f + 2)) for f in MAINS]
     return {
-        "seconds_kept": signals.seconds,
-        "channels_dropped": signals.n_faulty,
         "mains_power": float(np.fmax.reduce(lines)),
         "high_frequency_power": ratio(between(*ABOVE_THE_BANDS), between(*EEG_BAND)),
         "noise_floor": _noise_floor(spectra[:, :, between(*ABOVE_THE_BANDS)], power[:, between(*EEG_BAND)]),
         "sfreq": signals.sfreq,
-        "n_signals": signals.n_signals,
     }
 
 

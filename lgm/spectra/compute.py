@@ -54,12 +54,18 @@ def split_spectra(
     """
     spectrum = spectrum or Multitaper()
     segments = first_segments(recording, spectrum, seconds)
-    n_training = len(segments) - max(1, round(HELD_OUT_SHARE * len(segments)))
-    if n_training < MIN_SEGMENTS:
-        raise InputError(f"{len(segments)} segments are too few to hold one out; at least 3 are needed.")
+    n_training = count_training(len(segments))
     spectra = _spectra(recording, segments, n_training, bands, copula or GaussianCopula(), spectrum)
     training = np.arange(len(segments)) < n_training
     return {name: (whole.take(training), whole.take(~training)) for name, whole in spectra.items()}
+
+
+def count_training(n_segments: int) -> int:
+    """How many segments are fitted when the rest is held out."""
+    n_training = n_segments - max(1, round(HELD_OUT_SHARE * n_segments))
+    if n_training < MIN_SEGMENTS:
+        raise InputError(f"{n_segments} segments are too few to hold one out; at least 3 are needed.")
+    return n_training
 
 
 def first_segments(recording: Recording, spectrum: Spectrum, seconds: float | None) -> np.ndarray:

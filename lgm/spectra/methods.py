@@ -16,10 +16,13 @@ class Spectrum:
 
     Attributes:
         n_blocks: the blocks that a band is cut into; None chooses by the amount of data.
+        exact_seconds: cut segments of just this length, as a study does to treat its recordings alike.
+            None adapts `segment_seconds` to each recording's epochs and gaps.
     """
 
     segment_seconds: float = 2.0
     n_blocks: int | None = field(default=None, kw_only=True)
+    exact_seconds: float | None = field(default=None, kw_only=True, repr=False)
     is_real: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
@@ -27,6 +30,8 @@ class Spectrum:
             raise InputError(f"segment_seconds must be at least 0.25, not {self.segment_seconds}.")
         if self.n_blocks is not None and not (isinstance(self.n_blocks, int) and self.n_blocks >= 1):
             raise InputError(f"n_blocks must be a whole number from 1, not {self.n_blocks}.")
+        if self.exact_seconds is not None and not self.exact_seconds > 0:
+            raise InputError(f"exact_seconds must be positive, not {self.exact_seconds}.")
 
     def tapers(self, length: int, sfreq: float) -> tuple[np.ndarray, float]:
         """Tapers (K, length) of unit energy, and the spacing in Hz of the frequencies they are used at."""
@@ -51,6 +56,9 @@ class Spectrum:
 
     def _segment_length(self, recording: Recording) -> int:
         """`segment_seconds`; for epochs the nearest length that fills one; for a few short spans, half."""
+        if self.exact_seconds is not None:
+            # Rounded down, so that it fits the epoch that it came from at any rate.
+            return max(1, int(self.exact_seconds * recording.sfreq + 1e-6))
         target = round(self.segment_seconds * recording.sfreq)
         lengths, counts = np.unique(np.diff(recording.spans), return_counts=True)
         if counts.size and counts.max() >= max(3, counts.sum() / 2):

@@ -25,12 +25,16 @@ class BandSummary:
 
 
 def band_summaries(
-    recording: Recording, bands: Bands, *, seconds: float | None = None
+    recording: Recording, bands: Bands, *, seconds: float | None = None, segments: np.ndarray | None = None
 ) -> dict[str, BandSummary]:
-    """Multitaper summaries of each band, from the first `seconds` of clean data."""
+    """Multitaper summaries of each band, from the first `seconds` of clean data.
+
+    `segments`, sample indices (n, length), name the data instead: those that a network was fitted to.
+    """
     check_bands(recording, bands)
     spectrum = Multitaper()
-    segments = first_segments(recording, spectrum, seconds)
+    if segments is None:
+        segments = first_segments(recording, spectrum, seconds)
     ends = [end for band in (*bands.values(), TOTAL_POWER_BAND) for end in band]
     freqs, basis = spectrum.basis(segments.shape[1], recording.sfreq, min(ends), max(ends))
     coefficients = fourier_coefficients(np.take(recording.data, segments, axis=1), basis)

@@ -1,7 +1,7 @@
-"""The channels and the length on which all recordings are compared.
+"""The channels, the segments and the length on which all recordings are compared.
 
-Edge counts grow with both, so they must be equal. What is usual is judged within each group and condition,
-so that neither rule can remove a whole one.
+Edge counts depend on each, so they must be equal. What is usual is judged within each group and condition,
+so that no rule can remove a whole one.
 """
 
 from collections import Counter
@@ -20,12 +20,31 @@ def too_short(table: pd.DataFrame, surveys: Mapping[int, Survey], seconds: float
     """The rows with less than the length asked for, or else less than half the usual length."""
     lengths = pd.Series({row: survey.seconds for row, survey in surveys.items()})
     if seconds is None:
-        usual = lengths.groupby(_cells(table, lengths.index)).median().min()
+        usual = _usual(table, lengths)
         least, rule = MIN_SHARE_OF_USUAL_LENGTH * usual, f"under half the usual {usual:g} s"
     else:
         least, rule = seconds, f"less than the {seconds:g} s asked for"
     short = lengths[lengths < least - 1e-6]
     return {row: f"Too short: {length:g} s of clean data, {rule}." for row, length in short.items()}
+
+
+def too_broken(table: pd.DataFrame, surveys: Mapping[int, Survey]) -> dict[int, str]:
+    """The rows whose segments have under half the usual length, which everybody would have to share."""
+    lengths = pd.Series({row: survey.segment_seconds for row, survey in surveys.items()})
+    usual = _usual(table, lengths)
+    # An epoch that includes both its ends is a sample longer than it is said to be.
+    slack = 1 / min(survey.outline.sfreq for survey in surveys.values())
+    broken = lengths[lengths < MIN_SHARE_OF_USUAL_LENGTH * usual - slack]
+    return {
+        row: f"Its epochs or gaps allow segments of {length:.3g} s, under half the usual {usual:.3g} s."
+        for row, length in broken.items()
+    }
+
+
+def common_segment_seconds(surveys: Mapping[int, Survey]) -> float:
+    """The shortest segment that a recording needs, in whole samples at the lowest rate."""
+    rate = min(survey.outline.sfreq for survey in surveys.values())
+    return int(min(survey.segment_seconds for survey in surveys.values()) * rate + 1e-6) / rate
 
 
 def common_channels(table: pd.DataFrame, surveys: Mapping[int, Survey]) -> tuple[str, ...]:
@@ -58,6 +77,10 @@ def lacking(surveys: Mapping[int, Survey], channels: Sequence[str]) -> dict[int,
                 f"It lacks {len(missing)} of the study's {len(channels)} channels: {listed(named)}."
             )
     return reasons
+
+
+def _usual(table: pd.DataFrame, values: pd.Series) -> float:
+    return values.groupby(_cells(table, values.index)).median().min()
 
 
 def _cells(table: pd.DataFrame, rows: pd.Index) -> pd.Series:

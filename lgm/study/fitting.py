@@ -2,7 +2,9 @@
 
 import math
 import time
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -10,15 +12,17 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from lgm.errors import InputError
+from lgm.errors import FitError, InputError, InvalidFitError
 from lgm.network import Network
 from lgm.recordings import Cohort
-from lgm.recordings.loading import prepare
+from lgm.recordings.loading import outline, prepare
 from lgm.recordings.reading import read_signals
 from lgm.recordings.signals import Signals
 from lgm.spectra import BandSummary, Spectra, band_summaries, compute_spectra, split_spectra
+from lgm.spectra.compute import count_training
 from lgm.study.cache import Cache
 from lgm.study.settings import Settings
+from lgm.study.stretch import stretch_quality
 from lgm.study.survey import Survey, as_reason
 from lgm.study.workers import count_workers, run_tasks
 from lgm.uncertainty import with_uncertainty
@@ -33,7 +37,7 @@ class Fit:
 
     summaries: dict[str, BandSummary]
     digests: dict[str, str]
-    n_removed: int
+    quality: dict[str, float]
     networks: dict[str, Network] = field(default_factory=dict)
     held_out: dict[str, float] = field(default_factory=dict)
     n_cached: int = 0
@@ -81,35 +85,56 @@ def _batches(rows: list[int], n_channels: int, settings: Settings, n_workers: in
 def _fit_batch(
     cohort: Cohort, surveys: Mapping[int, Survey], channels: Sequence[str], settings: Settings, cache: Cache
 ) -> dict[int, Fit | str]:
-    loaded, failed = {}, {}
+    loaded, names = {}, cohort.table["recording"]
+    refused: dict[int, str] = {}
     for row, survey in surveys.items():
-        try:
+        with _refusal_kept(refused, row, f"Computing the spectra of {names[row]}"):
             loaded[row] = _load(cohort.sources[row], cohort.sfreq, survey, channels, settings)
-        except Exception as error:
-            failed[row] = as_reason(error)
     for item in loaded.values():
         item.fit.networks = {band: net for band, key in item.fit.digests.items() if (net := cache.get(key))}
         item.fit.n_cached = len(item.fit.networks)
     try:
         _complete(list(loaded.values()), settings, cache)
-    except Exception:
+        together = None
+    except Exception as error:
+        together = as_reason(error)
+    if together is not None:
+        # One by one, to learn whom it concerns.
+        estimator = type(settings.estimator).__name__
         for row, item in loaded.items():
-            try:
+            with _refusal_kept(refused, row, f"Fitting {names[row]} with {estimator}"):
                 _complete([item], settings, cache)
-            except Exception as error:
-                failed[row] = f"The fit failed. {as_reason(error)}"
-    return {row: failed.get(row) or loaded[row].fit for row in surveys}
+        if not refused.keys() & loaded.keys():
+            warnings.warn(f"{estimator} fits recordings only one by one. Together: {together}", stacklevel=2)
+    return {row: refused[row] if row in refused else loaded[row].fit for row in surveys}
+
+
+@contextmanager
+def _refusal_kept(refused: dict[int, str], row: int, step: str) -> Iterator[None]:
+    """A refusal costs its recording. Any other error stops the study: a bug must not choose the sample."""
+    try:
+        yield
+    except Exception as error:
+        if not isinstance(error, InputError) or isinstance(error, InvalidFitError):
+            raise FitError(f"{step} failed. {as_reason(error)}") from error
+        refused[row] = as_reason(error)
 
 
 def _load(
     source: Any, sfreq: float | None, survey: Survey, channels: Sequence[str], settings: Settings
 ) -> _Loaded:
     signals = _signals(source, sfreq, survey, channels, settings)
+    outlined = outline(signals, settings.preprocess)
+    assert settings.seconds is not None
+    segments = settings.spectrum.segments(outlined)[: round(settings.seconds / survey.segment_seconds)]
+    fitted = segments[: count_training(len(segments))] if settings.held_out else segments
+    quality = stretch_quality(signals, survey.offered, outlined, fitted)
+
     recording = prepare(signals, settings.preprocess, settings.fmin, settings.fmax)
     options: dict[str, Any] = {
         "copula": settings.copula,
         "spectrum": settings.spectrum,
-        "seconds": settings.seconds,
+        "seconds": segments.size / recording.sfreq,
     }
     held_out = {}
     if settings.held_out:
@@ -118,9 +143,9 @@ def _load(
     else:
         training = compute_spectra(recording, settings.bands, **options)
     fit = Fit(
-        band_summaries(recording, settings.bands, seconds=settings.seconds),
+        band_summaries(recording, settings.bands, segments=fitted),
         digests={band: spectra.digest() for band, spectra in training.items()},
-        n_removed=max(spectra.n_removed for spectra in training.values()),
+        quality={"directions_removed": max(spectra.n_removed for spectra in training.values()), **quality},
     )
     return _Loaded(fit, training, held_out)
 
@@ -144,7 +169,7 @@ def _complete(batch: Sequence[_Loaded], settings: Settings, cache: Cache) -> Non
     started = time.perf_counter()
     networks = list(settings.estimator.fit([item.training[band] for item, band in todo])) if todo else []
     if len(networks) != len(todo) or not all(isinstance(network, Network) for network in networks):
-        raise InputError("An estimator's fit must return one Network for each Spectra.")
+        raise InvalidFitError("An estimator's fit must return one Network for each Spectra.")
     elapsed = time.perf_counter() - started
     for (item, band), network in zip(todo, networks, strict=True):
         if settings.resamples:

@@ -17,11 +17,18 @@ def length_note(names: pd.Series, surveys: Mapping[int, Survey], seconds: float)
     why = (
         f"the length of the shortest, {names[shortest]}"
         if surveys[shortest].seconds <= seconds
-        else "as asked"
+        else "as asked, in whole segments"
     )
     return [
         f"Every recording gives its first {seconds:g} s of clean data, {why}. The longest has {longest:g} s."
     ]
+
+
+def segment_note(seconds: float, asked: float, set_by: Sequence[str]) -> str:
+    note = f"Every recording is cut into segments of {seconds:.3g} s"
+    if not set_by:
+        return f"{note}."
+    return f"{note}, not {asked:g} s, to fit the epochs or gaps of {listed(set_by, 5)}."
 
 
 def channel_notes(names: pd.Series, surveys: Mapping[int, Survey], channels: Sequence[str]) -> list[str]:

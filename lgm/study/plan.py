@@ -1,32 +1,49 @@
-"""Which recordings a study fits, and on what channels, length and reference."""
+"""Which recordings a study fits, and on what channels, segments, length and reference."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
 from lgm.errors import InputError
 from lgm.recordings import Cohort
-from lgm.study.common import common_channels, lacking, listed, too_short
+from lgm.recordings.preprocess import as_list
+from lgm.spectra.compute import MIN_SEGMENTS
+from lgm.study.common import common_channels, common_segment_seconds, lacking, listed, too_broken, too_short
 from lgm.study.duplicates import find_duplicates
-from lgm.study.notes import channel_notes, cut_note, length_note, reference_notes
+from lgm.study.notes import channel_notes, cut_note, length_note, reference_notes, segment_note
 from lgm.study.settings import Settings
 from lgm.study.survey import Survey, survey_cohort
+
+EXCLUDED_COLUMNS = ["subject", "recording", "reason"]
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`surveys` holds the cohort's rows that are still in, and `reasons` those that are out."""
+    """`surveys` holds the cohort's rows that are still in, and `reasons` those that are out.
+
+    Attributes:
+        set_segments: the rows whose epochs or gaps changed the length of everybody's segments.
+        on_excluded: told the table of exclusions each time that it may have grown.
+    """
 
     cohort: Cohort
     settings: Settings
     surveys: Mapping[int, Survey]
     reasons: Mapping[int, str] = field(default_factory=dict)
     channels: tuple[str, ...] = ()
+    set_segments: tuple[int, ...] = ()
+    on_excluded: Callable[[pd.DataFrame], None] | None = None
+
+    @property
+    def segment_seconds(self) -> float:
+        return next(iter(self.surveys.values())).segment_seconds
 
     @property
     def seconds(self) -> float:
-        return self.settings.seconds or min(survey.seconds for survey in self.surveys.values())
+        """The length that was asked for, or else that of the shortest recording, in whole segments."""
+        seconds = self.settings.seconds or min(survey.seconds for survey in self.surveys.values())
+        return int(seconds / self.segment_seconds + 1e-6) * self.segment_seconds
 
     @property
     def reference(self) -> str:
@@ -37,9 +54,28 @@ class Plan:
     def without(self, reasons: Mapping[int, str]) -> "Plan":
         surveys = {row: survey for row, survey in self.surveys.items() if row not in reasons}
         plan = replace(self, surveys=surveys, reasons={**self.reasons, **reasons})
+        if self.on_excluded:
+            self.on_excluded(plan.excluded_table())
         if not surveys:
             raise InputError(_nothing_left(plan.excluded_table()))
         return plan
+
+    def cut_alike(self) -> "Plan":
+        """With one length of segment. It sets the resolution, the blocks and the number of samples."""
+        spectrum = self.settings.spectrum
+        if spectrum.exact_seconds is None:
+            spectrum = replace(spectrum, exact_seconds=common_segment_seconds(self.surveys))
+        shortest = min(survey.segment_seconds for survey in self.surveys.values())
+        set_by = tuple(
+            row
+            for row, survey in self.surveys.items()
+            if survey.segment_seconds == shortest
+            and round(abs(shortest - spectrum.segment_seconds) * survey.outline.sfreq) > 1
+            and self.settings.spectrum.exact_seconds is None
+        )
+        surveys = {row: survey.cut_by(spectrum) for row, survey in self.surveys.items()}
+        settings = replace(self.settings, spectrum=spectrum)
+        return replace(self, settings=settings, surveys=surveys, set_segments=set_by)
 
     def under(self, reference: str) -> "Plan":
         """With this reference. As recorded, an electrode that is the reference is flat, and has to go."""
@@ -50,38 +86,47 @@ class Plan:
 
     def for_bands(self, names: Iterable[str] | None) -> "Plan":
         """For a check of some bands: through the same filters, and without resampling."""
-        bands = {name: self.settings.bands[name] for name in names or self.settings.bands}
+        bands = {name: self.settings.bands[name] for name in as_list(names) or self.settings.bands}
         return replace(self, settings=replace(self.settings, bands=bands, resamples=0))
 
     def excluded_table(self) -> pd.DataFrame:
         table = self.cohort.table
         rows = [(table["subject"][row], table["recording"][row], why) for row, why in self.reasons.items()]
-        return pd.DataFrame([*self.cohort.excluded, *rows], columns=["subject", "recording", "reason"])
+        return pd.DataFrame([*self.cohort.excluded, *rows], columns=EXCLUDED_COLUMNS)
 
     def notes(self) -> list[str]:
-        names = self.cohort.table["recording"]
+        names, asked = self.cohort.table["recording"], self.settings.spectrum.segment_seconds
         return [
             *self.cohort.notes,
             *length_note(names, self.surveys, self.seconds),
             *channel_notes(names, self.surveys, self.channels),
             *reference_notes(names, self.surveys, self.channels),
             *cut_note(self.surveys),
+            segment_note(self.segment_seconds, asked, [names[row] for row in self.set_segments]),
         ]
 
 
-def plan_study(cohort: Cohort, settings: Settings) -> Plan:
-    """Survey a cohort, and apply the rules for duplicates, length and channels, in that order."""
+def plan_study(
+    cohort: Cohort, settings: Settings, on_excluded: Callable[[pd.DataFrame], None] | None = None
+) -> Plan:
+    """Survey a cohort, and apply the rules for duplicates, length, channels and segments, in that order."""
     surveys, unreadable = survey_cohort(cohort, settings)
-    plan = Plan(cohort, settings, surveys).without(unreadable)
+    plan = Plan(cohort, settings, surveys, on_excluded=on_excluded).without(unreadable)
     plan = plan.without(
         find_duplicates(cohort.table, {row: found.fingerprint for row, found in surveys.items()})
     )
     plan = plan.without(too_short(cohort.table, plan.surveys, settings.seconds))
     channels = common_channels(cohort.table, plan.surveys)
     plan = plan.without(lacking(plan.surveys, channels))
-    return replace(plan, channels=channels, settings=replace(settings, seconds=plan.seconds)).under(
-        plan.reference
-    )
+    plan = plan.without(too_broken(cohort.table, plan.surveys)).cut_alike()
+    if settings.seconds is not None:  # another length of segment can leave more over
+        plan = plan.without(too_short(cohort.table, plan.surveys, settings.seconds))
+    if plan.seconds < MIN_SEGMENTS * plan.segment_seconds:
+        raise InputError(
+            f"Too little data: a study needs {MIN_SEGMENTS} segments of {plan.segment_seconds:g} s."
+        )
+    settings = replace(plan.settings, seconds=plan.seconds)
+    return replace(plan, channels=channels, settings=settings).under(plan.reference)
 
 
 def plan_like(model: Plan, cohort: Cohort) -> Plan:
@@ -89,7 +134,7 @@ def plan_like(model: Plan, cohort: Cohort) -> Plan:
     preprocess = replace(model.settings.preprocess, picks=None, channels=None, rename=None, annotation=None)
     settings = replace(model.settings, preprocess=preprocess)
     surveys, unreadable = survey_cohort(cohort, settings)
-    plan = Plan(cohort, settings, surveys, channels=model.channels).without(unreadable)
+    plan = Plan(cohort, settings, surveys, channels=model.channels).without(unreadable).cut_alike()
     plan = plan.without(too_short(cohort.table, plan.surveys, model.seconds))
     return plan.without(lacking(plan.surveys, model.channels))
 
@@ -97,7 +142,11 @@ def plan_like(model: Plan, cohort: Cohort) -> Plan:
 def _nothing_left(excluded: pd.DataFrame) -> str:
     if len(excluded) == 1:
         return f"{excluded['recording'][0]}: {excluded['reason'][0]}"
+    return f"None of the {len(excluded)} recordings can be used. {commonest_reasons(excluded)}"
+
+
+def commonest_reasons(excluded: pd.DataFrame) -> str:
+    """A table of exclusions in a few sentences."""
     by_reason = excluded.groupby("reason", sort=False)["recording"].agg(list)
     commonest = sorted(by_reason.items(), key=lambda item: -len(item[1]))[:3]
-    causes = " ".join(f"{listed(names, 3)}: {reason}" for reason, names in commonest)
-    return f"None of the {len(excluded)} recordings can be used. {causes}"
+    return " ".join(f"{listed(names, 3)}: {reason}" for reason, names in commonest)

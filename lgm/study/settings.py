@@ -7,7 +7,7 @@ from pathlib import Path
 from lgm.copula import Copula
 from lgm.errors import InputError
 from lgm.estimator import Estimator
-from lgm.recordings.preprocess import Preprocess, check_positive
+from lgm.recordings.preprocess import Preprocess, as_list, check_positive
 from lgm.spectra import Spectrum
 
 
@@ -32,8 +32,8 @@ class Settings:
     def __post_init__(self) -> None:
         if self.seconds is not None:
             check_positive("seconds", self.seconds)
-        if not isinstance(self.resamples, int) or self.resamples < 0:
-            raise InputError(f"resamples must be a whole number, 0 or more, not {self.resamples!r}.")
+        if not isinstance(self.resamples, int) or self.resamples < 0 or self.resamples == 1:
+            raise InputError(f"resamples must be 0, or a whole number from 2, not {self.resamples!r}.")
         if not callable(getattr(self.estimator, "fit", None)):
             raise InputError(f"The estimator, a {type(self.estimator).__name__}, has no fit method.")
 
@@ -44,7 +44,7 @@ def checked_bands(bands: Mapping) -> dict[str, tuple[float, float]]:
     checked = {}
     for name, limits in bands.items():
         try:
-            fmin, fmax = map(float, limits)
+            fmin, fmax = map(float, as_list(limits))
         except (TypeError, ValueError):
             raise InputError(f"The band {name} must be two frequencies, not {limits!r}.") from None
         if not 0 <= fmin < fmax:

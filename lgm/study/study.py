@@ -1,8 +1,8 @@
 """A cohort from recordings to networks."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +13,9 @@ from lgm.errors import InputError
 from lgm.estimator import Estimator
 from lgm.network import Network
 from lgm.recordings import Cohort, Preprocess
+from lgm.recordings.quality import describe_file
 from lgm.spectra import BandSummary, Multitaper, Spectrum
-from lgm.study.fitting import Fit, fit_cohort
+from lgm.study.fitting import fit_cohort
 from lgm.study.plan import Plan, plan_like, plan_study
 from lgm.study.settings import Settings, checked_bands
 from lgm.study.tables import edge_rows, network_row
@@ -22,11 +23,12 @@ from lgm.study.tables import edge_rows, network_row
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
-    """The networks of a cohort, on the same channels and the same length of clean data.
+    """The networks of a cohort, on the same channels, the same segments and the same length of clean data.
 
     Attributes:
         recordings: a row per analysed recording: recording (unique), subject, group, condition, covariates.
-        quality: for the same rows, numbers that follow the equipment and the cleaning.
+        quality: for the same rows, numbers that follow the equipment and the cleaning. They describe only
+            the stretch and the channels that were fitted.
         excluded: subject, recording and reason of each recording that was not analysed.
         notes: sentences on what was done to the recordings.
         networks, summaries, held_out: by band, an entry for each row. `held_out` is the log-likelihood of
@@ -58,6 +60,16 @@ class Study:
     def __repr__(self) -> str:
         shape = f"{len(self.channels)} channels, {self.seconds:g} s, bands {', '.join(self.bands)}"
         return f"<Study | {len(self.recordings)} recordings ({len(self.excluded)} excluded), {shape}>"
+
+    @property
+    def segment_seconds(self) -> float:
+        """The length of every recording's segments."""
+        return self.plan.segment_seconds
+
+    def quality_table(self) -> pd.DataFrame:
+        """A row per recording: its quality measures, and then facts of its whole file."""
+        files = pd.DataFrame([describe_file(survey.signals) for survey in self.plan.surveys.values()])
+        return self.recordings[["recording", "subject", "group"]].join(self.quality).join(files)
 
     def subjects_table(self) -> pd.DataFrame:
         """A row per recording and band. A covariate named like a result gets the suffix `_covariate`."""
@@ -110,6 +122,7 @@ def run_study(
     cache_dir: str | Path | None = None,
     n_jobs: int | None = None,
     progress: bool = True,
+    on_excluded: Callable[[pd.DataFrame], None] | None = None,
 ) -> Study:
     """Fit every recording in every band. One that cannot be used is listed in `excluded`.
 
@@ -119,6 +132,10 @@ def run_study(
         resamples: bootstrap each network this many times.
         cache_dir: where fits are kept for later runs. None keeps none.
         n_jobs: the most worker processes; None for every core that this process may use.
+        on_excluded: called with the table of exclusions as it grows, so that a study that fails leaves one.
+
+    Raises:
+        FitError: the estimator, or another step after reading, broke. Its cause is the real error.
     """
     limits = checked_bands(bands)
     settings = Settings(
@@ -136,16 +153,16 @@ def run_study(
         n_jobs=n_jobs,
         progress=progress,
     )
-    return _carry_out(plan_study(cohort, settings))
+    return _carry_out(plan_study(cohort, settings, on_excluded))
 
 
 def _carry_out(plan: Plan) -> Study:
     by_row, failed = fit_cohort(plan.cohort, plan.surveys, plan.channels, plan.settings)
-    plan = plan.without(failed)
+    plan = replace(plan.without(failed), on_excluded=None)
     fits, bands = list(by_row.values()), dict(plan.settings.bands)
     networks = {band: [fit.networks[band] for fit in fits] for band in bands}
     held_out = {band: np.array([fit.held_out.get(band) for fit in fits]) for band in bands}
-    quality = _quality_table(plan, by_row)
+    quality = pd.DataFrame([fit.quality for fit in fits])
     digests = "".join(fit.digests[band] for fit in fits for band in bands)
     return Study(
         recordings=plan.cohort.table.loc[list(by_row)].reset_index(drop=True),
@@ -167,9 +184,3 @@ def _carry_out(plan: Plan) -> Study:
         n_cached=sum(fit.n_cached for fit in fits),
         plan=plan,
     )
-
-
-def _quality_table(plan: Plan, fits: Mapping[int, Fit]) -> pd.DataFrame:
-    table = pd.DataFrame([plan.surveys[row].quality for row in fits])
-    table.insert(2, "directions_removed", [fit.n_removed for fit in fits.values()])
-    return table

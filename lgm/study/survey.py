@@ -1,6 +1,5 @@
 """The first pass over a cohort: what each recording has to offer."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -13,9 +12,10 @@ from lgm.errors import InputError
 from lgm.recordings import Cohort
 from lgm.recordings.cleaning import clean
 from lgm.recordings.loading import check_band, outline
-from lgm.recordings.quality import measure_quality
 from lgm.recordings.reading import read_signals
+from lgm.recordings.recording import Recording
 from lgm.recordings.signals import Signals
+from lgm.spectra import Spectrum
 from lgm.spectra.compute import first_segments
 from lgm.study.duplicates import fingerprint
 from lgm.study.settings import Settings
@@ -30,14 +30,29 @@ class Survey:
     """Attributes:
     signals: the cleaned signals. Their data are empty, unless there was room to keep them.
     n_samples: the length of the data as read.
-    seconds: how much of the clean data fills whole segments.
+    offered: the spans that cleaning started from.
+    outline: the recording that the signals will give, without its samples.
+    n_segments, segment_seconds: how the clean data are cut.
     """
 
     signals: Signals
     n_samples: int
-    seconds: float
-    quality: Mapping[str, float]
+    offered: np.ndarray
+    outline: Recording
+    n_segments: int
+    segment_seconds: float
     fingerprint: np.ndarray
+
+    @property
+    def seconds(self) -> float:
+        """How much of the clean data fills whole segments."""
+        return self.n_segments * self.segment_seconds
+
+    def cut_by(self, spectrum: Spectrum) -> "Survey":
+        """Under a study's one length. Nominal, so that rounding to each rate cannot set recordings apart."""
+        assert spectrum.exact_seconds is not None
+        n_segments = len(spectrum.segments(self.outline))
+        return replace(self, n_segments=n_segments, segment_seconds=spectrum.exact_seconds)
 
 
 def survey_cohort(cohort: Cohort, settings: Settings) -> tuple[dict[int, Survey], dict[int, str]]:
@@ -60,15 +75,21 @@ def _survey(source: Any, sfreq: float | None, settings: Settings, room: float) -
     try:
         signals = read_signals(source, sfreq, preprocess)
         check_band(signals, preprocess, settings.fmax)
+        n_samples = signals.data.shape[1]
+        # What lies between the annotated stretches that were asked for is the protocol's, and no damage.
+        offered = np.array([[0, n_samples]]) if preprocess.annotation is None else signals.spans
         signals = clean(signals, preprocess)
         recording = outline(signals, preprocess)
+        n_segments, length = first_segments(recording, settings.spectrum, None).shape
         return Survey(
             signals
             if signals.data.nbytes <= room
             else replace(signals, data=np.empty((len(signals.channels), 0))),
-            signals.data.shape[1],
-            first_segments(recording, settings.spectrum, None).size / recording.sfreq,
-            measure_quality(signals, recording.reference == "average"),
+            n_samples,
+            offered,
+            recording,
+            n_segments,
+            length / recording.sfreq,
             fingerprint(signals),
         )
     except Exception as error:

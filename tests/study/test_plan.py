@@ -17,7 +17,7 @@ def test_a_very_short_recording_goes_and_a_slightly_short_one_sets_the_length(ra
     study = study_of(sources)
     assert [network.seconds for network in study.networks["broad"]] == [24] * 4
     assert "8 s" in reasons(study)["s4"] and "24 s" in study.notes[0] and "s3" in study.notes[0]
-    assert list(study.quality["seconds_kept"]) == [30, 30, 30, 24]
+    assert list(study.quality_table()["seconds_kept"]) == [30, 30, 30, 24]
     assert list(reasons(study_of(sources, seconds=26))) == ["s3", "s4"]
 
 

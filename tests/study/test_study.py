@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from lgm.errors import InputError
 from lgm.recordings import Cohort, Preprocess, load_recording
 from lgm.spectra import compute_spectra, split_spectra
 from lgm.study import fitting, survey, workers
@@ -20,7 +21,7 @@ class Recorder:
     def fit(self, spectra):
         self.seen += spectra
         if any(one.digest() == self.fails_on for one in spectra):
-            raise ArithmeticError("singular")
+            raise InputError("It is too quiet for me.")
         return [replace(network, diagnostics={"pid": os.getpid()}) for network in self.inner.fit(spectra)]
 
 
@@ -32,14 +33,14 @@ def test_the_estimator_sees_what_one_recording_would_give_on_the_common_channels
     np.testing.assert_allclose(estimator.seen[0].matrices, expected.matrices, atol=1e-12)
 
 
-def test_an_unreadable_or_unfittable_recording_costs_only_itself(raw, study_of, first_pair, tmp_path):
+def test_an_unreadable_or_refused_recording_costs_only_itself(raw, study_of, first_pair, tmp_path):
     (tmp_path / "torn.edf").write_text("0       ")
     sources = [raw(0), tmp_path / "torn.edf", raw(2), raw(3)]
     cursed = compute_spectra(load_recording(raw(2)), BANDS)["alpha"].digest()
     study = study_of(sources, bands=BANDS, estimator=Recorder(first_pair(), cursed))
     assert list(study.recordings["subject"]) == ["s0", "s3"] and len(study.quality) == 2
-    torn, singular = study.excluded["reason"]
-    assert "torn.edf cannot be read" in torn and "ArithmeticError: singular" in singular
+    torn, refused = study.excluded["reason"]
+    assert "torn.edf cannot be read" in torn and refused == "It is too quiet for me."
 
 
 @pytest.mark.parametrize("fork", [True, False])
