@@ -11,6 +11,7 @@ from lgm.estimator import Estimator
 from lgm.network import Network
 from lgm.recordings import Preprocess, load_recording
 from lgm.spectra import Spectrum, compute_spectra
+from lgm.spectra.preparation import as_diagnostics
 from lgm.uncertainty import with_uncertainty
 
 
@@ -57,5 +58,6 @@ def fit(
     )
     spectra = compute_spectra(recording, {"band": (fmin, fmax)}, copula=copula, spectrum=spectrum)["band"]
     [network] = estimator.fit([spectra])
-    network = replace(network, diagnostics=network.diagnostics | {"dropped": dict(recording.dropped)})
+    record = {"dropped": dict(recording.dropped), **as_diagnostics(spectra.preparation)}
+    network = replace(network, diagnostics=network.diagnostics | record)
     return with_uncertainty(network, spectra, estimator, resamples) if resamples else network

@@ -6,6 +6,10 @@ from typing import Protocol
 import numpy as np
 from scipy.special import ndtri
 
+from lgm.errors import InputError
+
+ORDERS = ("first", "last", "linear")
+
 
 class Copula(Protocol):
     def scores(self, data: np.ndarray, training: np.ndarray | None = None) -> np.ndarray:
@@ -19,7 +23,17 @@ class GaussianCopula:
 
     Tied values share their mean rank, and dividing by n + 1 keeps both ends finite.
     Values outside the training range get the score of the nearest end.
+
+    Attributes:
+        order: where the ranks are taken on the road from a recording to its spectra: "first", before the
+            filter and the reference; "last", after them; or "linear", nowhere. "auto" lets the data choose.
     """
+
+    order: str = "auto"
+
+    def __post_init__(self) -> None:
+        if self.order not in ("auto", *ORDERS):
+            raise InputError(f"The copula's order must be auto, first, last or linear, not {self.order!r}.")
 
     def scores(self, data: np.ndarray, training: np.ndarray | None = None) -> np.ndarray:
         fitted = data if training is None else training

@@ -12,3 +12,4 @@ artefact_factor: 4.0  # null cuts no artefacts
 artefact_spread: 5.0
 max_damage: 0.25  # a channel that is damaged in more than this share of seconds is left out
 keep_evoked: false  # epochs lose the mean response to each kind of event, unless true
+keep_lines: false  # steady lines in the pass band, such as 16.7 Hz, are removed, unless true

@@ -31,6 +31,20 @@ class BandPass:
     def stopped(self) -> float:
         return self.drift or (self.highpass or 1) / 2
 
+    @property
+    def has_lowpass(self) -> bool:
+        return bool(self.lowpass and self.lowpass < 0.98 * self.sfreq / 2)
+
+    @property
+    def stop_band(self) -> float:
+        """The frequency above which the low-pass lets nothing through."""
+        nyquist = self.sfreq / 2
+        if not (self.lowpass and self.has_lowpass):
+            return nyquist
+        # MNE's own transition, a quarter of the edge, would let a tenth of the mains through.
+        room = min([line - 2 - self.lowpass for line in MAINS if line > self.lowpass], default=np.inf)
+        return min(self.lowpass + min(max(room, 1), self.lowpass / 4), nyquist)
+
     def __call__(self, span: np.ndarray, *, in_place: bool = False) -> np.ndarray:
         """Filter (p, n) continuous samples."""
         taps = _taps(self)
@@ -66,6 +80,19 @@ class BandPass:
         return np.pad(image, ((0, 0), (0, reach - mirrored)), mode="mean", stat_length=max(1, n // 4))
 
 
+def filter_and_reference(
+    data: np.ndarray, spans: np.ndarray, band_pass: BandPass, average: bool
+) -> np.ndarray:
+    """A copy of `data` (p, n), filtered a span at a time and zero between them, less its average if asked."""
+    filtered = np.zeros(data.shape)
+    for start, stop in spans:
+        filtered[:, start:stop] = data[:, start:stop]
+        band_pass(filtered[:, start:stop], in_place=True)
+    if average:
+        filtered -= filtered.mean(axis=0)
+    return filtered
+
+
 @lru_cache(maxsize=64)
 def _nuisance_model(band: BandPass, fitted: int, mirrored: int) -> tuple[np.ndarray, np.ndarray]:
     """The fit (fitted, k) of a straight line and of the stopped waves, and g(t) − g(−t), (k, mirrored).
@@ -98,11 +125,8 @@ def _taps(band: BandPass) -> np.ndarray:
     if band.highpass and band.highpass < nyquist:
         width = band.highpass - band.stopped
         parts.append(design(band.highpass, None, l_trans_bandwidth=width))
-    if band.lowpass and band.lowpass < 0.98 * nyquist:
-        # MNE's own transition, a quarter of the edge, would let a tenth of the mains through.
-        room = min([line - 2 - band.lowpass for line in MAINS if line > band.lowpass], default=np.inf)
-        width = min(max(room, 1), band.lowpass / 4, nyquist - band.lowpass)
-        parts.append(design(None, band.lowpass, h_trans_bandwidth=width))
+    if band.lowpass and band.has_lowpass:
+        parts.append(design(None, band.lowpass, h_trans_bandwidth=band.stop_band - band.lowpass))
     parts += [
         design(line + 1, line - 1, l_trans_bandwidth=0.5, h_trans_bandwidth=0.5)
         for line in band.notch

@@ -11,14 +11,16 @@ import numpy as np
 from lgm.errors import InputError
 from lgm.recordings.cleaning import clean
 from lgm.recordings.evoked import without_evoked
-from lgm.recordings.filters import MAINS, BandPass
+from lgm.recordings.filters import MAINS, BandPass, filter_and_reference
+from lgm.recordings.lines import find_lines
+from lgm.recordings.nuisance import without_lines
 from lgm.recordings.preprocess import Preprocess, as_list
 from lgm.recordings.quality import measure_quality
 from lgm.recordings.reading import read_signals
 from lgm.recordings.recording import Recording
 from lgm.recordings.signals import Signals
-from lgm.recordings.skew import is_better_unfiltered
 from lgm.recordings.spans import covered
+from lgm.recordings.unfiltered import Unfiltered, checksum
 
 
 def load_recording(
@@ -90,30 +92,46 @@ def prepare(
     fmax: float | None,
     quality: Mapping[str, float] | None = None,
 ) -> Recording:
-    """Filter, resample and reference clean signals, a span at a time. This uses up `signals.data`."""
+    """Filter clean signals, take out steady lines, reference and resample. This uses up `signals.data`."""
     signals = without_evoked(signals)
     recording = outline(signals, preprocess)
     band_pass = band_pass_for(signals.sfreq, preprocess, fmin, fmax)
-    # The default filter gives way; one that the user chose does not. An average mixes the channels anyway.
-    is_default = band_pass == band_pass_for(signals.sfreq, Preprocess(), fmin, fmax)
-    may_skip = is_default and recording.reference != "average"
-    if may_skip and is_better_unfiltered(signals.data, signals.spans, band_pass):
-        band_pass = BandPass(signals.sfreq, None, None)
-    resampled = recording.sfreq != signals.sfreq
-    data = np.empty((len(signals.channels), recording.spans[-1, 1])) if resampled else signals.data
-    for (start, stop), (first, last) in zip(signals.spans, recording.spans, strict=True):
-        span = signals.data[:, start:stop]
-        band_pass(span, in_place=True)
-        if resampled:
-            data[:, first:last] = mne.filter.resample(span, last - first, stop - start, verbose="error")
+    signals.data[:, ~covered(signals.spans, signals.data.shape[1])] = 0
     if signals.flat_reference in signals.channels:
-        data[signals.channels.index(signals.flat_reference)] = 0
-    data[:, ~covered(recording.spans, data.shape[1])] = 0
-    if recording.reference == "average":
-        data -= data.mean(axis=0)
+        signals.data[signals.channels.index(signals.flat_reference)] = 0
+    average = recording.reference == "average"
+
+    data = filter_and_reference(signals.data, signals.spans, band_pass, average)
+    # Lines are sought under the reference that is analysed, so that the recorded one changes nothing.
+    passed = (band_pass.highpass or band_pass.stopped, band_pass.stop_band)
+    lines = () if preprocess.keep_lines else find_lines(data, signals.spans, signals.sfreq, passed)
+    if lines:
+        # They leave before the filter, which would ring where a span breaks them off.
+        data = without_lines(signals.data, signals.spans, band_pass, lines)
+        data = filter_and_reference(data, signals.spans, band_pass, average)
+
+    if recording.sfreq != signals.sfreq:
+        data = _resampled(data, signals.spans, recording.spans)
+    unfiltered = Unfiltered(signals.data, preprocess.keep_lines, checksum(data))
     limits = [edge for edge in (signals.lowpass, band_pass.lowpass, signals.sfreq / 2) if edge]
     lowpass = min(limits) if min(limits) < recording.sfreq / 2 else None
-    return replace(recording, data=data, lowpass=lowpass, quality=quality or {})
+    return replace(
+        recording,
+        data=data,
+        lowpass=lowpass,
+        quality=quality or {},
+        band_pass=band_pass,
+        lines=lines,
+        unfiltered=unfiltered if recording.sfreq == signals.sfreq else None,
+    )
+
+
+def _resampled(data: np.ndarray, spans: np.ndarray, new_spans: np.ndarray) -> np.ndarray:
+    resampled = np.empty((len(data), new_spans[-1, 1]))
+    for (start, stop), (first, last) in zip(spans, new_spans, strict=True):
+        span = data[:, start:stop]
+        resampled[:, first:last] = mne.filter.resample(span, last - first, stop - start, verbose="error")
+    return resampled
 
 
 def band_pass_for(sfreq: float, preprocess: Preprocess, fmin: float | None, fmax: float | None) -> BandPass:

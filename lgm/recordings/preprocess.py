@@ -29,6 +29,7 @@ class Preprocess:
             the channel's 90th percentile is. This is what spares heavy tails.
         max_damage: a channel that is missing, stuck or clipped in more than this share of the recording's
             seconds is left out. Otherwise those stretches are cut from all channels.
+        keep_lines: keep the steady lines in the pass band, such as 16.7 Hz or a steady-state response.
         keep_evoked: keep the mean response to each kind of event in epochs, which is otherwise subtracted.
     """
 
@@ -45,12 +46,14 @@ class Preprocess:
     artefact_spread: float = 5.0
     max_damage: float = 0.25
     keep_evoked: bool = False
+    keep_lines: bool = False
 
     def __post_init__(self) -> None:
         if self.reference not in (None, "average", "recorded"):
             raise InputError(f"reference must be 'average' or 'recorded', not {self.reference!r}.")
-        if not isinstance(self.keep_evoked, bool):
-            raise InputError(f"keep_evoked must be true or false, not {self.keep_evoked!r}.")
+        for name in ("keep_evoked", "keep_lines"):
+            if not isinstance(getattr(self, name), bool):
+                raise InputError(f"{name} must be true or false, not {getattr(self, name)!r}.")
         for name in ("highpass", "lowpass", "resample", "artefact_factor", "artefact_spread", "max_damage"):
             if getattr(self, name) is not None:
                 check_positive(name, getattr(self, name))

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from lgm.recordings.filters import BandPass
+from lgm.recordings.unfiltered import Unfiltered
+
 
 @dataclass(frozen=True, eq=False)
 class Recording:
@@ -22,6 +25,10 @@ class Recording:
         dropped: why each channel that was left out was left out.
         quality: measures of the recording as it was read, for the quality table.
         independent_share: the share of the degrees of freedom that removing an evoked response left.
+        band_pass: the filter that ran, if lgm ran one.
+        lines: the steady lines that were removed, in Hz.
+        unfiltered: the signals before those steps, for a copula that comes first. It is ignored once `data`
+            has been changed.
     """
 
     data: np.ndarray
@@ -34,6 +41,9 @@ class Recording:
     dropped: Mapping[str, str] = field(default_factory=dict)
     quality: Mapping[str, float] = field(default_factory=dict)
     independent_share: float = 1.0
+    band_pass: BandPass | None = None
+    lines: tuple[float, ...] = ()
+    unfiltered: Unfiltered | None = field(default=None, repr=False)
 
     @property
     def seconds(self) -> float:

@@ -42,3 +42,16 @@ def windows(spans: np.ndarray, length: int, at_most: int) -> np.ndarray:
     if len(starts) > at_most:
         starts = starts[np.linspace(0, len(starts) - 1, at_most).astype(int)]
     return starts[:, None] + np.arange(length)
+
+
+def samples(spans: np.ndarray) -> np.ndarray:
+    """The indices of the samples in the spans, laid end to end."""
+    return np.concatenate([np.arange(start, stop) for start, stop in spans])
+
+
+def batches(spans: np.ndarray, size: int) -> list[np.ndarray]:
+    """The same samples in equal groups of spans, each with at most `size` samples."""
+    used = samples(spans)
+    breaks = [part[0] for part in np.array_split(used, -(-len(used) // size))[1:]]
+    pieces = split(spans, np.array(breaks, int))
+    return np.split(pieces, np.searchsorted(pieces[:, 0], breaks))

@@ -10,6 +10,7 @@ from lgm.errors import InputError
 from lgm.recordings.recording import Recording
 from lgm.spectra.leakage import check_held
 from lgm.spectra.methods import Multitaper, Spectrum, effective_samples, fourier_coefficients, within
+from lgm.spectra.scores import gaussian_scores
 from lgm.spectra.spectra import Spectra
 from lgm.spectra.subspace import find_subspace
 
@@ -116,13 +117,11 @@ def _spectra(
 ) -> dict[str, Spectra]:
     check_bands(recording, bands)
     n_segments, length = segments.shape
-    data = np.take(recording.data, segments.ravel(), axis=1)
-    training = data[:, : n_training * length]
-    _check_varies(training, recording.channels)
-    scores = copula.scores(data, training if n_training < n_segments else None)
-    subspace = find_subspace(training, scores[:, : training.shape[1]])
+    linear, scores, preparation = gaussian_scores(recording, segments, n_training, copula)
+    subspace = find_subspace(linear[:, : n_training * length], scores[:, : n_training * length])
 
-    data, scores = (x.reshape(len(data), n_segments, length) for x in (data, scores))
+    data = np.take(recording.data, segments, axis=1)
+    scores = scores.reshape(data.shape)
     check_held(data, scores, recording.sfreq, list(bands.values()))
 
     lowest, highest = min(band[0] for band in bands.values()), max(band[1] for band in bands.values())
@@ -167,15 +166,9 @@ def _spectra(
             channels=recording.channels,
             subspace=subspace,
             positions=recording.positions,
+            preparation=preparation,
         )
     return spectra
-
-
-def _check_varies(data: np.ndarray, channels: tuple[str, ...]) -> None:
-    spread = np.ptp(data, axis=1)
-    unusable = [name for name, size in zip(channels, spread, strict=True) if not 0 < size < np.inf]
-    if unusable:
-        raise InputError(f"Constant or not finite in the analysed segments: {', '.join(unusable)}.")
 
 
 def _check_enough(n_bins: int, band: tuple[float, float], seconds: float, n_channels: int) -> None:

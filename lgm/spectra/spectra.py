@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lgm.errors import InputError
+from lgm.spectra.preparation import Preparation
 from lgm.spectra.subspace import Subspace
 
 
@@ -26,6 +27,7 @@ class Spectra:
         samples_per_segment: (F,) effective samples that one segment gives each block.
         segment_weights: (segments,) likewise over time, so that a burst cannot outweigh the other segments.
         segment_ids: (segments,) which segment of the recording each is; a resample repeats some.
+        preparation: what ran between the clean signals and the scores.
     """
 
     coefficients: np.ndarray
@@ -40,6 +42,7 @@ class Spectra:
     channels: tuple[str, ...]
     subspace: Subspace
     positions: np.ndarray | None = None
+    preparation: Preparation | None = None
 
     @cached_property
     def matrices(self) -> np.ndarray:

@@ -20,6 +20,7 @@ from lgm.recordings.reading import read_signals
 from lgm.recordings.signals import Signals
 from lgm.spectra import BandSummary, Spectra, band_summaries, compute_spectra, split_spectra
 from lgm.spectra.compute import count_training
+from lgm.spectra.preparation import Preparation, as_diagnostics
 from lgm.study.cache import Cache
 from lgm.study.settings import Settings
 from lgm.study.stretch import stretch_quality
@@ -38,6 +39,7 @@ class Fit:
     summaries: dict[str, BandSummary]
     digests: dict[str, str]
     quality: dict[str, float]
+    preparation: Preparation | None
     networks: dict[str, Network] = field(default_factory=dict)
     held_out: dict[str, float] = field(default_factory=dict)
     n_cached: int = 0
@@ -106,6 +108,12 @@ def _fit_batch(
                 _complete([item], settings, cache)
         if not refused.keys() & loaded.keys():
             warnings.warn(f"{estimator} fits recordings only one by one. Together: {together}", stacklevel=2)
+    for item in loaded.values():
+        record = as_diagnostics(item.fit.preparation)
+        item.fit.networks = {
+            band: replace(net, diagnostics=net.diagnostics | record)
+            for band, net in item.fit.networks.items()
+        }
     return {row: refused[row] if row in refused else loaded[row].fit for row in surveys}
 
 
@@ -123,7 +131,7 @@ def _refusal_kept(refused: dict[int, str], row: int, step: str) -> Iterator[None
 def _load(
     source: Any, sfreq: float | None, survey: Survey, channels: Sequence[str], settings: Settings
 ) -> _Loaded:
-    signals = _signals(source, sfreq, survey, channels, settings)
+    signals = surveyed_signals(source, sfreq, survey, channels, settings)
     outlined = outline(signals, settings.preprocess)
     assert settings.seconds is not None
     segments = settings.spectrum.segments(outlined)[: round(settings.seconds / survey.segment_seconds)]
@@ -146,11 +154,12 @@ def _load(
         band_summaries(recording, settings.bands, segments=fitted),
         digests={band: spectra.digest() for band, spectra in training.items()},
         quality={"directions_removed": max(spectra.n_removed for spectra in training.values()), **quality},
+        preparation=next(iter(training.values())).preparation,
     )
     return _Loaded(fit, training, held_out)
 
 
-def _signals(
+def surveyed_signals(
     source: Any, sfreq: float | None, survey: Survey, channels: Sequence[str], settings: Settings
 ) -> Signals:
     """The survey's cleaned signals, with their samples read again if they were not kept."""

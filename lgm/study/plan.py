@@ -12,6 +12,7 @@ from lgm.spectra.compute import MIN_SEGMENTS
 from lgm.study.common import common_channels, common_segment_seconds, lacking, listed, too_broken, too_short
 from lgm.study.duplicates import find_duplicates
 from lgm.study.notes import channel_notes, cut_note, length_note, reference_notes, segment_note
+from lgm.study.order import common_copula
 from lgm.study.settings import Settings
 from lgm.study.survey import Survey, survey_cohort
 
@@ -126,7 +127,9 @@ def plan_study(
             f"Too little data: a study needs {MIN_SEGMENTS} segments of {plan.segment_seconds:g} s."
         )
     settings = replace(plan.settings, seconds=plan.seconds)
-    return replace(plan, channels=channels, settings=settings).under(plan.reference)
+    plan = replace(plan, channels=channels, settings=settings).under(plan.reference)
+    copula = common_copula(cohort, plan.surveys, plan.channels, plan.settings)
+    return replace(plan, settings=replace(plan.settings, copula=copula))
 
 
 def plan_like(model: Plan, cohort: Cohort) -> Plan:

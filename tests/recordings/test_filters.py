@@ -36,7 +36,8 @@ def test_nothing_leaks_across_a_boundary(noise, make_raw):
     np.testing.assert_array_equal(first.data[:, :1920], second.data[:, :1920])
 
 
-def gain(frequency, noise, **options):
+def gain(frequency, noise, notch=None, **options):
+    options["preprocess"] = Preprocess(notch=notch, keep_lines=True)
     wave = np.sin(2 * np.pi * frequency * TIME)
     change = (
         load_recording(noise + wave, sfreq=128, **options).data
@@ -49,7 +50,7 @@ def test_the_pass_band_widens_for_a_band_but_not_for_the_mains(noise):
     assert gain(55, noise) < 0.01 and gain(0.5, noise) < 0.02
     assert gain(55, noise, fmax=58) > 0.98 and gain(0.5, noise, fmin=0.5) > 0.95
     assert gain(50, noise, fmax=58) < 0.01
-    assert gain(20, noise, preprocess=Preprocess(notch=20)) < 0.01
+    assert gain(20, noise, notch=20) < 0.01
 
 
 def test_resampling_keeps_the_signal_and_the_gaps(noise):

@@ -1,0 +1,26 @@
+"""The clean signals as they were recorded, kept beside the filtered ones."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Unfiltered:
+    """Attributes:
+    data: (p, n), with drift, lines and the recorded reference.
+    keep_lines: whether lines in the pass band are to stay.
+    made: the checksum of the filtered signals that were made from these.
+    """
+
+    data: np.ndarray
+    keep_lines: bool
+    made: int
+
+    def belongs_to(self, filtered: np.ndarray) -> bool:
+        return checksum(filtered) == self.made
+
+
+def checksum(data: np.ndarray) -> int:
+    return zlib.crc32(np.ascontiguousarray(data).data)
