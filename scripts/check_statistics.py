@@ -18,13 +18,15 @@ import numpy as np
 import pandas as pd
 
 from lgm.convex import LatentGraphicalLasso
-from lgm.evaluation import FEATURE_SETS, Design, Evaluation, evaluate
+from lgm.evaluation import FEATURE_SETS, Design, Evaluation, dipole_null, evaluate
 from lgm.recordings import Cohort, bids_cohort
 from lgm.simulate import from_dipoles
 from lgm.study import Study, run_study
 
 BANDS = {"broad": (4, 30), "delta": (1, 4), "theta": (4, 8), "alpha": (8, 13), "beta": (13, 30)}
 PAIRS = ((3, 14), (5, 12), (8, 18))
+SENSOR_NOISE = 0.1
+NULL_HEADS = ((0.1, 0), (0.3, 0), (0.3, 2), (0.5, 0))  # sensor noise, components removed
 # Everybody has three lagged pairs, so that noise, power and cleaning have something to hide.
 CONDITIONS: dict[str, dict[str, Any]] = {
     "baseline": {},
@@ -37,16 +39,22 @@ CONDITIONS: dict[str, dict[str, Any]] = {
 
 
 def record(
-    seed: int, spread: float, noise: float = 1.0, alpha: float = 1.0, removed: int = 0, coherence: float = 0.7
+    seed: int,
+    spread: float,
+    noise: float = 1.0,
+    alpha: float = 1.0,
+    removed: int = 0,
+    coherence: float = 0.7,
+    pairs: Sequence[Sequence[int]] = PAIRS,
 ) -> mne.io.RawArray:
     """One person, whose own noise and alpha power vary by a log-normal factor of this `spread`."""
     rng = np.random.default_rng([seed, 1])
     own_noise, own_alpha = rng.lognormal(0, spread, 2)
     simulation = from_dipoles(
         seed=seed,
-        pairs=PAIRS,
+        pairs=pairs,
         coherence=coherence,
-        sensor_noise=0.1 * noise * own_noise,
+        sensor_noise=SENSOR_NOISE * noise * own_noise,
         alpha_power=alpha * own_alpha,
     )
     data = simulation.data
@@ -110,6 +118,7 @@ def finding_rates(evaluations: Iterable[Evaluation]) -> pd.Series:
                 "count or edge differs": bool(counts) or evaluation.edges["significant"].any(),
                 "count differs": bool(counts),
                 "any holds": bool(holding),
+                "an edge holds": (evaluation.edges["verdict"] == "holds").any(),
                 "n_lagged differs": "n_lagged" in counts,
                 "n_lagged holds": "n_lagged" in holding,
             }
@@ -132,6 +141,23 @@ def classifier_rates(evaluations: Iterable[Evaluation]) -> pd.DataFrame:
     return pd.DataFrame(rows).groupby("features", sort=False).mean()
 
 
+def null_matching(size: int, cache: Path | None) -> pd.DataFrame:
+    """What the dipole null takes from cohorts of known noise and cleaning, and the edges of both."""
+    rows, table = [], pd.DataFrame({"subject": [f"s{seed:04d}" for seed in range(size)]})
+    for noise, removed in NULL_HEADS:
+        settings = {"noise": noise / SENSOR_NOISE, "removed": removed, "pairs": ()}
+        cohort = Cohort(table, [partial(record, seed, 0.0, **settings) for seed in range(size)])
+        bands = {"broad": BANDS["broad"]}
+        study = run_study(cohort, bands=bands, estimator=LatentGraphicalLasso(), cache_dir=cache, n_jobs=1)
+        null = dipole_null(study, ["broad"], size)["broad"]
+        lowest, median, highest = null.matched["sensor_noise"].quantile([0, 0.5, 1])
+        edges = null.counts.groupby("source")["n_edges"].median().add_suffix(" edges")
+        rows.append(
+            {"noise": noise, "removed": removed, "matched": median, "from": lowest, "to": highest, **edges}
+        )
+    return pd.DataFrame(rows)
+
+
 def show(title: str, table: pd.DataFrame) -> None:
     print(f"\n{title}\n{table.to_string(float_format='{:.3f}'.format)}", flush=True)
 
@@ -150,7 +176,11 @@ def main() -> None:
     parser.add_argument("--bands", nargs="+", choices=BANDS, default=["broad", "alpha"])
     parser.add_argument("--bids", type=Path, help="draw groups at random from this real cohort instead")
     parser.add_argument("--cache", type=Path, help="a folder that keeps the fits")
+    parser.add_argument("--null", type=int, metavar="N", help="only match the dipole null to cohorts of N")
     args = parser.parse_args()
+    if args.null:
+        show("The dipole null of simulated cohorts", null_matching(args.null, args.cache))
+        return
 
     cohort = bids_cohort(args.bids) if args.bids else simulated_pools(args.pool, args.spread)
     bands = {name: BANDS[name] for name in args.bands}

@@ -19,6 +19,7 @@ from lgm.evaluation.results import Balance
 _MAX_CATEGORIES = 8  # a column with more is a list of names or remarks
 # Medians this close, in dB, do not count as different. Brain sources move these a little too.
 _NEGLIGIBLE = {"noise_floor": 1.0, "mains_power": 1.0, "high_frequency_power": 0.5}
+_NEGLIGIBLE_POWER = 0.5  # the same for a band against the rest, which coupling moves a little
 
 
 def measure_balance(measures: Mapping[str, np.ndarray], people: People, level: float) -> list[Balance]:
@@ -31,6 +32,17 @@ def measure_balance(measures: Mapping[str, np.ndarray], people: People, level: f
     corrected = dict(zip((b.name for b in varying), holm([b.p_value for b in varying]).tolist(), strict=True))
     judged = [_judged(balance, corrected.get(balance.name, 1.0), level) for balance in balances]
     return [replace(b, differs=False) if _negligible(b.name, measures[b.name], people) else b for b in judged]
+
+
+def power_balance(shares: Mapping[str, np.ndarray], people: People, level: float) -> list[Balance]:
+    """The same for bands' shares (n,) of the power."""
+
+    def apart(share: np.ndarray) -> bool:
+        odds = [median / max(1 - median, 1e-9) for median in map(np.median, people.split(share))]
+        return bool(max(odds) >= min(odds) * 10 ** (_NEGLIGIBLE_POWER / 10))
+
+    balances = measure_balance(shares, people, level)
+    return [replace(balance, differs=balance.differs and apart(shares[balance.name])) for balance in balances]
 
 
 def covariate_balance(

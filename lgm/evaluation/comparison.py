@@ -43,7 +43,7 @@ class Comparison:
     """Attributes:
     n_tried: the variants that the sweep planned, finished or not. The correction is for this number.
     table: a row per variant, for `band`.
-    findings: a row per test, of any band, that its own variant found significant.
+    findings: a row per count or family of single edges, of any band, that its own variant found significant.
     agreement: (variants, variants) the mean Dice overlap of one recording's edges under two variants.
     """
 
@@ -144,7 +144,7 @@ def _findings(variants: Sequence[Variant], n_tried: int, level: float) -> pd.Dat
     rows = []
     for variant in variants:
         for band in variant.subjects["band"].unique():
-            for measure in MEASURES:
+            for measure in (*MEASURES, "edges"):  # of single edges, the clearest
                 test = {name: variant.metrics.get(f"{band}/{measure}/{name}") for name in _TEST}
                 if test["significant"]:
                     p = _over_variants(test["p_corrected"], n_tried)

@@ -8,6 +8,7 @@ import pandas as pd
 from lgm.evaluation.design import MEASURES
 from lgm.evaluation.people import People
 from lgm.network import Network
+from lgm.network.applicable import hidden_count
 
 
 def network_counts(networks: Sequence[Network]) -> pd.DataFrame:
@@ -16,7 +17,7 @@ def network_counts(networks: Sequence[Network]) -> pd.DataFrame:
         {
             "n_edges": net.n_edges,
             "sparsity": net.sparsity,
-            "n_hidden": net.n_hidden if net.diagnostics.get("fits_hidden", True) else None,
+            "n_hidden": hidden_count(net),
             "n_lagged": net.n_lagged if net.lags_tested else None,
         }
         for net in networks

@@ -7,6 +7,7 @@ from lgm.errors import InputError
 
 NOUNS = {"n_edges": "edges", "n_hidden": "hidden variables", "n_lagged": "lagged edges"}
 MEASURES = tuple(NOUNS)
+EDGE_NOUNS = {"edge": "edge", "lagged": "lagged edge"}
 FEATURE_SETS = ("sparsity", "network", "band_power", "coherence", "tangent", "quality")
 
 

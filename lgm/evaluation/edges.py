@@ -1,6 +1,7 @@
 """Which edges differ between the groups."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,9 +9,11 @@ from scipy import stats
 
 from lgm.evaluation.design import Design
 from lgm.evaluation.effects import first_against_rest, standings
+from lgm.evaluation.group_tests import compare_values
 from lgm.evaluation.people import People
 from lgm.evaluation.permutation import share_at_least
 from lgm.evaluation.regression import explained
+from lgm.evaluation.results import GroupTest
 from lgm.network import Network
 
 _COLUMNS = ["band", "kind", "channel_a", "channel_b", "higher", "effect", "p_corrected", "significant"]
@@ -32,8 +35,8 @@ def compare_edges(
     for band, nets in networks.items():
         a, b = np.triu_indices(len(nets[0].channels), 1)
         channels = np.array(nets[0].channels)
-        for kind, strengths in _strengths(nets).items():
-            values = people.mean([strength[a, b] for strength in strengths])
+        for kind in ("lagged",) if nets[0].adjacency is None else ("lagged", "edge"):
+            values = people.mean([_strength(net, kind)[a, b] for net in nets])
             present = values.any(axis=0)
             ranks = stats.rankdata(values[:, present], axis=0)
             shares = explained(ranks, people, covariates, orders)
@@ -55,8 +58,30 @@ def compare_edges(
     return edges[_COLUMNS]
 
 
-def _strengths(networks: Sequence[Network]) -> dict[str, list[np.ndarray]]:
-    strengths = {"lagged": [net.lagged_strength * net.lagged for net in networks]}
-    if networks[0].adjacency is not None:
-        strengths["edge"] = [net.partial_coherence * net.adjacency for net in networks]
-    return strengths
+def edge_tests(
+    edges: pd.DataFrame,
+    networks: Mapping[str, Sequence[Network]],
+    people: People,
+    covariates: np.ndarray,
+    design: Design,
+) -> dict[int, GroupTest]:
+    """By row of `edges`, the significant ones as tests that can be checked. The clearest come first."""
+    found, tests = edges[edges["significant"]].sort_values("p_corrected", kind="stable"), {}
+    for row in found.itertuples():
+        channels = row.channel_a, row.channel_b
+        values = people.mean(pair_strengths(networks[row.band], row.kind, channels))
+        test = compare_values(
+            row.band, row.kind, values, people, covariates, design.level, design.n_permutations
+        )
+        tests[row.Index] = replace(test, p_corrected=row.p_corrected, significant=True, channels=channels)
+    return tests
+
+
+def pair_strengths(networks: Sequence[Network], kind: str, channels: Sequence[str]) -> np.ndarray:
+    """(recordings,) the strength of one pair of `channels`, which is zero without an edge of this `kind`."""
+    a, b = map(networks[0].channels.index, channels)
+    return np.array([_strength(net, kind)[a, b] for net in networks])
+
+
+def _strength(net: Network, kind: str) -> np.ndarray:
+    return net.lagged_strength * net.lagged if kind == "lagged" else net.partial_coherence * net.adjacency

@@ -21,7 +21,7 @@ from lgm.evaluation.correlation import correlate
 from lgm.evaluation.counts import testable, values_table
 from lgm.evaluation.covariates import covariate_matrix, score_values
 from lgm.evaluation.design import Design
-from lgm.evaluation.edges import compare_edges
+from lgm.evaluation.edges import compare_edges, edge_tests
 from lgm.evaluation.features import feature_blocks, observations
 from lgm.evaluation.findings import make_finding, quality_measures, run_checks
 from lgm.evaluation.group_tests import compare_groups
@@ -29,6 +29,7 @@ from lgm.evaluation.null import dipole_null
 from lgm.evaluation.people import People, select_people
 from lgm.evaluation.ranks import holm
 from lgm.evaluation.results import Classification, Evaluation
+from lgm.evaluation.tested_values import tested_values
 
 if TYPE_CHECKING:
     from lgm.study import Study
@@ -51,16 +52,26 @@ def evaluate(study: "Study", design: Design | None = None) -> Evaluation:
     quality = measure_balance(quality_measures(study, people), people, level)
     by_band, by_features = _classify(study, values, people, design)
 
-    claims = [
-        Claim(test, counts[test.band, test.measure], people, covariates, level)
+    differing = edge_tests(edges, study.networks, people, covariates, design)
+    reported = [
+        test
         for test in sorted(tests, key=lambda test: ((test.band, test.measure) != primary, test.p_value))
         if test.significant or (test.band, test.measure) == primary
+    ]
+    claims = [
+        Claim(test, people.mean(tested_values(test, study.networks[test.band])), people, covariates, level)
+        for test in (*reported, *differing.values())
     ]
     checks = (
         run_checks(study, claims, quality, by_features.get("quality"))
         if design.checks
         else [{}] * len(claims)
     )
+    findings = [
+        make_finding(claim.test, (claim.test.band, claim.test.measure) == primary, checked, level, people.by)
+        for claim, checked in zip(claims, checks, strict=True)
+    ]
+    verdicts = {row: found.verdict for row, found in zip(differing, findings[len(reported) :], strict=True)}
     first_recordings = np.array([rows[0] for rows in people.rows])
     null, null_notes = cautions.attempt(
         "The dipole null",
@@ -81,13 +92,8 @@ def evaluate(study: "Study", design: Design | None = None) -> Evaluation:
         ),
         values=values,
         tests=tests,
-        findings=[
-            make_finding(
-                claim.test, (claim.test.band, claim.test.measure) == primary, checked, level, people.by
-            )
-            for claim, checked in zip(claims, checks, strict=True)
-        ],
-        edges=edges,
+        findings=findings,
+        edges=edges.assign(verdict=[verdicts.get(row, "no difference found") for row in edges.index]),
         correlations=correlate(counts, scores, people, covariates, level),
         quality=quality,
         covariates=covariate_balance(study.recordings, list(study.covariates), people, level),

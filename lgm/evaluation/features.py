@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lgm.errors import InputError
+from lgm.evaluation.power import baseline_shares
 from lgm.network import Network
 from lgm.spectra import BandSummary
 
@@ -22,20 +23,26 @@ SHRINKAGE = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Observation:
-    """One recording's networks and summaries by band, and its quality measures by name."""
+    """One recording's networks and summaries by fitted band, and its quality measures by name.
+
+    `band_power` is each channel's relative power (p,) in the usual bands, whatever was fitted.
+    """
 
     networks: Mapping[str, Network]
     summaries: Mapping[str, BandSummary] = field(default_factory=dict)
     quality: Mapping[str, float] = field(default_factory=dict)
+    band_power: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
 def observations(study: "Study") -> list[Observation]:
     """One for each row of `study.recordings`."""
+    shares = baseline_shares(study)
     return [
         Observation(
             {band: networks[row] for band, networks in study.networks.items()},
             {band: summaries[row] for band, summaries in study.summaries.items()},
             quality,
+            {band: own[row] for band, own in shares.items()},
         )
         for row, quality in enumerate(study.quality.astype(float).to_dict("records"))
     ]
@@ -103,7 +110,7 @@ def _log_coherency(network: Network) -> np.ndarray:
 
 
 def _band_power(recording: Observation) -> Blocks:
-    return {("power", band): np.log(summary.relative_power) for band, summary in recording.summaries.items()}
+    return {("power", band): np.log(shares) for band, shares in recording.band_power.items()}
 
 
 def _coherence(recording: Observation) -> Blocks:

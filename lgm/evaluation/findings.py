@@ -1,17 +1,25 @@
 """Does the finding hold? Each one goes through the checks and gets a verdict."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lgm.errors import InputError
-from lgm.evaluation.balance import measure_balance
-from lgm.evaluation.checks import Claim, check_adjustment, check_quality_classifier, check_reference
-from lgm.evaluation.counts import testable, values_table
-from lgm.evaluation.design import NOUNS
+from lgm.evaluation.balance import power_balance
+from lgm.evaluation.checks import (
+    Claim,
+    check_adjustment,
+    check_quality_classifier,
+    check_reference,
+    check_tradeoff,
+)
+from lgm.evaluation.design import EDGE_NOUNS, NOUNS
 from lgm.evaluation.people import People
+from lgm.evaluation.power import shares_near
 from lgm.evaluation.results import Balance, Check, Classification, Finding, GroupTest, Verdict
+from lgm.evaluation.tested_values import tested_values, tradeoff_values
 
 if TYPE_CHECKING:
     from lgm.study import Study
@@ -25,12 +33,14 @@ def run_checks(
         return []
     people, level = claims[0].people, claims[0].level
     measures = quality_measures(study, people)
+    power = {band: _power(study, band, people, level) for band in {claim.test.band for claim in claims}}
     return [
         {
             "reference": reference,
             "quality": check_adjustment(claim, "recording quality", measures, quality),
-            "power": _check_power(study, claim),
+            "power": check_adjustment(claim, "relative band power", *power[claim.test.band]),
             "quality_classifier": check_quality_classifier(classifier, level),
+            "tradeoff": _check_tradeoff(study, claim),
         }
         for claim, reference in zip(claims, _check_references(study, claims), strict=True)
     ]
@@ -43,7 +53,18 @@ def quality_measures(study: "Study", people: People) -> dict[str, np.ndarray]:
 def make_finding(
     test: GroupTest, primary: bool, checks: Mapping[str, Check], level: float, by: str = "group"
 ) -> Finding:
+    if not test.significant:
+        checks = {name: _without_outcome(check) for name, check in checks.items()}
     return Finding(test, primary, _sentence(test, level, by), _verdict(test, checks), dict(checks))
+
+
+def _without_outcome(check: Check) -> Check:
+    """Where no difference was found there is none to lose. What the check measured is still given."""
+    if check.p_value is None:
+        return Check("not applicable", "There is no difference to explain.")
+    effect = "" if check.effect is None else f"an effect of {check.effect:+.2f} and "
+    sentence = f"There is no difference to explain. This check gave {effect}p = {check.p_value:.2g}."
+    return replace(check, outcome="not applicable", sentence=sentence)
 
 
 def _check_references(study: "Study", claims: Sequence[Claim]) -> list[Check]:
@@ -55,10 +76,9 @@ def _check_references(study: "Study", claims: Sequence[Claim]) -> list[Check]:
         return [Check("not checked", f"The {other} reference could not be tried. {error}")] * len(claims)
     if reason := _no_comparison(study, refitted, bands[0]):
         return [Check("not checked", reason)] * len(claims)
-    counts = testable(values_table(refitted.networks, claims[0].people))
     return [
-        check_reference(claim, counts[key], other)
-        if (key := (claim.test.band, claim.test.measure)) in counts
+        check_reference(claim, claim.people.mean(values), other)
+        if (values := tested_values(claim.test, refitted.networks[claim.test.band])) is not None
         else Check("not checked", f"This could not be measured under the {other} reference.")
         for claim in claims
     ]
@@ -75,28 +95,24 @@ def _no_comparison(study: "Study", refitted: "Study", band: str) -> str | None:
     return None
 
 
-def _check_power(study: "Study", claim: Claim) -> Check:
-    """Adjust for the band's relative power, and look at the bands inside it too.
+def _power(
+    study: "Study", band: str, people: People, level: float
+) -> tuple[dict[str, np.ndarray], list[Balance]]:
+    """The powers to adjust for, and how they and those of narrower bands differ between the groups."""
+    near, inside = ({name: people.mean(v) for name, v in part.items()} for part in shares_near(study, band))
+    return near, power_balance(near | inside, people, level)
 
-    A wide band's share of the power hardly moves when a rhythm within it does.
-    """
-    low, high = study.bands[claim.test.band]
-    powers = {
-        f"relative {band} power": claim.people.mean([s.relative_power.mean() for s in study.summaries[band]])
-        for band, (start, stop) in study.bands.items()
-        if low <= start and stop <= high
-    }
-    powers = {
-        name: values.round(9) for name, values in powers.items()
-    }  # a band of everything has a share of 1
-    own = f"relative {claim.test.band} power"
-    return check_adjustment(
-        claim, own, {own: powers[own]}, measure_balance(powers, claim.people, claim.level)
-    )
+
+def _check_tradeoff(study: "Study", claim: Claim) -> Check:
+    values = tradeoff_values(claim.test, study.networks[claim.test.band])
+    if values is None:
+        return Check("not applicable", "No trade-off between edges and hidden variables bears on this.")
+    low, _, high = claim.people.mean(values).T
+    return check_tradeoff(claim, low, high)
 
 
 def _verdict(test: GroupTest, checks: Mapping[str, Check]) -> Verdict:
-    outcomes = {check.outcome for check in checks.values()}
+    outcomes = {check.outcome for check in checks.values()} - {"not applicable"}
     if not test.significant:
         return "no difference found"
     if "failed" in outcomes:
@@ -108,6 +124,11 @@ def _verdict(test: GroupTest, checks: Mapping[str, Check]) -> Verdict:
 
 def _sentence(test: GroupTest, level: float, by: str) -> str:
     first, second = (f"{by} {name}" if name.isdigit() else name for name in test.pair)
+    if test.channels:
+        edge = f"The {EDGE_NOUNS[test.measure]} {'–'.join(test.channels)}"
+        direction = "stronger" if test.effect.value > 0 else "weaker"
+        numbers = f"Cliff's delta {test.effect.value:+.2f}, corrected p = {test.p_corrected:.2g}"
+        return f"{edge} is {direction} in {first} than in {second} in the {test.band} band: {numbers}."
     noun, (value, low, high) = NOUNS[test.measure], test.difference
     interval = f"{1 - level:.0%} interval {low:.1f} to {high:.1f}"
     numbers = f"{first} minus {second} is {value:.1f} ({interval}; corrected p = {test.p_corrected:.2g})"

@@ -9,6 +9,7 @@ import numpy as np
 from lgm.evaluation.effects import effect_size, furthest_apart
 from lgm.evaluation.intervals import mean_difference
 from lgm.evaluation.people import People
+from lgm.evaluation.permutation import MOST_SHUFFLES
 from lgm.evaluation.ranks import holm, rank_test
 from lgm.evaluation.regression import adjusted_difference
 from lgm.evaluation.results import GroupTest
@@ -22,15 +23,22 @@ def compare_groups(
     reserved: int = 0,
 ) -> list[GroupTest]:
     """Test the (n,) values of each (band, measure), and correct for them all and for `reserved` more."""
-    tests = [_compare(*key, values, people, covariates, level) for key, values in counts.items()]
+    tests = [compare_values(*key, values, people, covariates, level) for key, values in counts.items()]
     corrected = holm([test.p_value for test in tests], reserved).tolist()
     return [replace(t, p_corrected=p, significant=p <= level) for t, p in zip(tests, corrected, strict=True)]
 
 
-def _compare(
-    band: str, measure: str, values: np.ndarray, people: People, covariates: np.ndarray, level: float
+def compare_values(
+    band: str,
+    measure: str,
+    values: np.ndarray,
+    people: People,
+    covariates: np.ndarray,
+    level: float,
+    most: int = MOST_SHUFFLES,
 ) -> GroupTest:
-    name, p_value = rank_test(values, people, covariates)
+    """One test of `values` (n,), not yet corrected, from at most `most` shuffles."""
+    name, p_value = rank_test(values, people, covariates, most)
     pair = furthest_apart(values, people, covariates)
     two, keep = people.pair(pair)
     pair_level = level / comb(len(people.groups), 2)
@@ -48,7 +56,7 @@ def _compare(
         difference=difference,
         effect=effect_size(values[keep], two, covariates[keep], pair_level),
         p_value=p_value,
-        p_without_covariates=rank_test(values, people)[1] if covariates.size else p_value,
+        p_without_covariates=rank_test(values, people, most=most)[1] if covariates.size else p_value,
         p_corrected=p_value,
         significant=False,
     )

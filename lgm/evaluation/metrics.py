@@ -7,7 +7,7 @@ import math
 from typing import Any
 
 from lgm.evaluation.design import FEATURE_SETS, MEASURES
-from lgm.evaluation.results import CHECKS, Estimate, Evaluation, Finding
+from lgm.evaluation.results import CHECKS, MATCHED, Estimate, Evaluation, Finding
 
 Metrics = dict[str, Any]
 
@@ -27,7 +27,7 @@ def flat_metrics(evaluation: Evaluation) -> Metrics:
         "design/n_people": evaluation.people["subject"].nunique(),
         "design/n_groups": len(evaluation.groups),
         "design/paired": evaluation.paired,
-        "findings/n_significant": sum(test.significant for test in evaluation.tests),
+        "findings/n_significant": sum(finding.test.significant for finding in findings),
         "findings/n_holding": sum(finding.verdict == "holds" for finding in findings),
         "quality/n_differing": sum(balance.differs for balance in evaluation.quality),
         **_fields("primary", primary and primary.test, *_TEST),
@@ -46,9 +46,12 @@ def flat_metrics(evaluation: Evaluation) -> Metrics:
 def _band(evaluation: Evaluation, band: str) -> Metrics:
     values = evaluation.values[evaluation.values["band"] == band]
     edges = evaluation.edges[evaluation.edges["band"] == band]
+    clearest = edges.loc[edges["p_corrected"].idxmin()] if len(edges) else {}
     return {
         **{f"{band}/{measure}/mean": values[measure].mean() for measure in (*MEASURES, "sparsity")},
         f"{band}/edges/n_differing": edges["significant"].sum(),
+        f"{band}/edges/n_holding": (edges["verdict"] == "holds").sum(),
+        **{f"{band}/edges/{name}": clearest.get(name) for name in ("p_corrected", "significant", "verdict")},
         **_fields(f"{band}/sparsity", evaluation.sparsity_classifiers.get(band), *_CLASSIFIER),
     }
 
@@ -84,6 +87,8 @@ def _null(evaluation: Evaluation, band: str) -> Metrics:
         for measure in MEASURES
     }
     metrics[f"{band}/null/n_excess_edges"] = null.edges["excess"].sum() if null and len(null.edges) else None
+    for name in MATCHED:
+        metrics[f"{band}/null/{name}"] = null.matched[name].median() if null and len(null.matched) else None
     return metrics
 
 

@@ -1,6 +1,7 @@
 """What geometry alone would give: the study's pipeline on sources that never interact."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -11,16 +12,18 @@ from scipy import stats
 from lgm.errors import InputError
 from lgm.evaluation.counts import network_counts
 from lgm.evaluation.design import MEASURES, NOUNS, Design
+from lgm.evaluation.matching import Match, match_head
 from lgm.evaluation.ranks import holm
-from lgm.evaluation.results import DipoleNull
+from lgm.evaluation.results import MATCHED, DipoleNull
 from lgm.network import Network
 from lgm.recordings.cohort import Cohort
-from lgm.simulate.dipoles import from_dipoles
+from lgm.simulate.dipoles import background_covariances, from_dipoles
 
 if TYPE_CHECKING:
     from lgm.study import Study
 
 _EDGE_COLUMNS = ["channel_a", "channel_b", "distance", "cohort", "null", "p_corrected", "excess"]
+_HEADS = 8  # draws of the dipoles, over which the shape of their eigenvalues is averaged
 
 
 def dipole_null(
@@ -33,7 +36,7 @@ def dipole_null(
 ) -> dict[str, DipoleNull]:
     """Set the study's recordings (or these `rows`) beside independent dipoles, in each of `bands`.
 
-    Each person counts once, by their first recording.
+    Each person counts once, by their first recording. The null takes their sensor noise and cleaning.
     """
     if not n_recordings:
         return {}
@@ -43,16 +46,50 @@ def dipole_null(
     head = study.positions, study.channels, 1.1 * study.seconds + 10, study.sfreq
     seeds = np.random.default_rng(seed).integers(2**32, size=n_recordings).tolist()
     table = pd.DataFrame({"subject": [f"null-{number + 1}" for number in range(n_recordings)]})
-    null = study.fit_like(Cohort(table, [partial(_raw, *head, seed=s) for s in seeds]), list(bands))
-
     subjects = study.recordings["subject"] if rows is None else study.recordings["subject"].iloc[rows]
-    first = subjects.drop_duplicates().index
-    return {
-        band: compare_with_null(
-            [study.networks[band][row] for row in first], null.networks[band], level, len(bands)
-        )
-        for band in bands
-    }
+    first, nulls = subjects.drop_duplicates().index, {}
+    for band in bands:
+        matches = _matches(study, study.positions, band, first, n_recordings)
+        sources = [
+            partial(_raw, head, own, noise, match.mixing)
+            for own, (noise, match) in zip(seeds, matches, strict=True)
+        ]
+        null = study.fit_like(Cohort(table, sources), [band]).networks[band]
+        found = compare_with_null([study.networks[band][row] for row in first], null, level, len(bands))
+        records = [(noise, m.noise_share, m.common_gain, m.n_removed, m.misfit) for noise, m in matches]
+        matched = pd.DataFrame(records, columns=list(MATCHED))
+        nulls[band] = replace(found, matched=matched, sentence=f"{found.sentence} {_described(matched)}")
+    return nulls
+
+
+def _matches(
+    study: "Study", positions: np.ndarray, band: str, rows: Sequence[int], count: int
+) -> list[tuple[float, Match]]:
+    """The sensor noise and match of `count` of these recordings, evenly from the cleanest to the noisiest."""
+    low, high = study.bands[band]
+    heads = background_covariances(positions, (low, high), study.sfreq, _HEADS)
+    n_samples, summaries, networks = (
+        2 * (high - low) * study.seconds,
+        study.summaries[band],
+        study.networks[band],
+    )
+    matches = [
+        match_head(summaries[r].covariance, networks[r].basis.shape[1], n_samples, heads) for r in rows
+    ]
+    matches.sort(key=lambda match: match.noise_share)
+    chosen = [matches[int((number + 0.5) * len(matches) / count)] for number in range(count)]
+    # White noise has only part of its power in the band.
+    unit = np.einsum("hii->hi", heads).mean() * study.sfreq / 2 / (high - low)
+    return [(float(np.sqrt(unit * m.noise_share / (1 - m.noise_share))), m) for m in chosen]
+
+
+def _described(matched: pd.DataFrame) -> str:
+    usual, shares = matched.median(), 100 * matched["noise_share"]
+    return (
+        f"The null has the cohort's reference, its sensor noise (a median of {shares.median():.2g}% of the "
+        f"band's power, from {shares.min():.2g}% to {shares.max():.2g}%) and its removed directions "
+        f"(a median of {usual['directions_removed']:g}). Their eigenvalues agree to {usual['misfit']:.1f} dB."
+    )
 
 
 def compare_with_null(
@@ -95,5 +132,7 @@ def _edges(cohort: Sequence[Network], null: Sequence[Network], level: float, n_b
     return pd.DataFrame(dict(zip(_EDGE_COLUMNS, columns, strict=True)))
 
 
-def _raw(positions: np.ndarray, channels: Sequence[str], seconds: float, sfreq: float, seed: int) -> Any:
-    return from_dipoles(positions, channels, seconds, sfreq, seed).to_raw()
+def _raw(head: tuple, seed: int, sensor_noise: float, mixing: np.ndarray) -> Any:
+    positions, channels, seconds, sfreq = head
+    simulation = from_dipoles(positions, channels, seconds, sfreq, seed, sensor_noise=sensor_noise)
+    return replace(simulation, data=mixing @ simulation.data).to_raw()

@@ -13,6 +13,7 @@ from lgm.copula import Copula
 from lgm.errors import InputError
 from lgm.estimator import Estimator
 from lgm.network import Network
+from lgm.network.applicable import hidden_count
 from lgm.recordings import Preprocess, load_recording
 from lgm.simulate import Simulation, from_head, from_spectrum, from_var
 from lgm.spectra import Spectrum, compute_spectra
@@ -32,7 +33,7 @@ def dice(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def score_network(network: Network, truth: Simulation) -> dict[str, Any]:
-    """Edge scores are NaN for a model without edges, and where a ratio has nothing to divide by."""
+    """Scores are NaN for what the model lacks, and where a ratio has nothing to divide by."""
     scores: dict[str, Any] = dict.fromkeys(("f1", "precision", "recall", "false_edges"), np.nan)
     if network.adjacency is not None:
         found = np.zeros_like(truth.adjacency)
@@ -45,9 +46,10 @@ def score_network(network: Network, truth: Simulation) -> dict[str, Any]:
             recall=hits / truth.adjacency.sum() if truth.adjacency.any() else np.nan,
             false_edges=(found.sum() - hits) // 2,
         )
+    hidden = hidden_count(network)
     return scores | {
-        "found_hidden": network.n_hidden,
-        "hidden_exact": network.n_hidden == truth.n_hidden,
+        "found_hidden": np.nan if hidden is None else hidden,
+        "hidden_exact": np.nan if hidden is None else hidden == truth.n_hidden,
         "converged": network.converged,
     }
 

@@ -1,6 +1,6 @@
 """What an evaluation finds. `Evaluation` holds it all."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -8,9 +8,10 @@ import pandas as pd
 
 from lgm.evaluation.design import Design
 
-Outcome = Literal["passed", "failed", "cannot tell", "not checked"]
+Outcome = Literal["passed", "failed", "cannot tell", "not checked", "not applicable"]
 Verdict = Literal["holds", "does not hold", "cannot tell", "not fully checked", "no difference found"]
-CHECKS = ("reference", "quality", "power", "quality_classifier")
+CHECKS = ("reference", "quality", "power", "quality_classifier", "tradeoff")
+MATCHED = ("sensor_noise", "noise_share", "common_gain", "directions_removed", "misfit")
 
 
 class Estimate(NamedTuple):
@@ -35,6 +36,7 @@ class GroupTest:
         p_value: adjusted for the design's covariates, not corrected for the number of tests.
         p_without_covariates: the same as `p_value` where there are none.
         p_corrected: over all bands and measures; `significant` goes by this one.
+        channels: the pair whose strength was tested, where `measure` is "edge" or "lagged" and no count.
     """
 
     band: str
@@ -48,6 +50,7 @@ class GroupTest:
     p_without_covariates: float
     p_corrected: float
     significant: bool
+    channels: tuple[str, str] | None = None
 
 
 @dataclass(frozen=True)
@@ -143,11 +146,14 @@ class DipoleNull:
         edges: a row per channel pair: channel_a, channel_b, distance (metres), cohort and null (how often
             it is an edge), p_corrected, excess (more frequent than the null explains). Empty for a model
             without edges.
+        matched: a row per simulated recording, with what it took from one of the cohort's: sensor_noise (as
+            `from_dipoles` takes it), noise_share, common_gain, directions_removed and misfit. See `Match`.
     """
 
     counts: pd.DataFrame
     edges: pd.DataFrame
     sentence: str
+    matched: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,10 +169,11 @@ class Evaluation:
             n_lagged. These are the numbers tested (means over a person's recordings); NaN where the model
             has none.
         tests: for each band and each measure that the model has.
-        findings: the primary test first, then the significant ones.
+        findings: the primary test first, then the significant counts, then the significant edges.
         edges: a row per band, kind ("edge" or "lagged") and channel pair that anybody has: band, kind,
             channel_a, channel_b, higher (the group where it is strongest), effect, p_corrected,
-            significant. `effect` is the first group's against the rest, from −1 to 1.
+            significant, verdict. `effect` is the first group's Cliff's delta against the rest.
+            It and `higher` are given the covariates, and within people when paired.
         quality, covariates: whether each of these differs between the groups.
         sparsity_classifiers: the paper's classifier, by band.
         classifiers: by feature set, over all bands. One that could not run is absent, and in `notes`.

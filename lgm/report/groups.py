@@ -114,7 +114,8 @@ def plot_differing_edges(
         head = Head(ax, channels, positions)
         for index, group in enumerate(evaluation.groups):
             own = edges[edges["higher"] == group]
-            head.edges(pair_matrix(own, own["effect"].abs(), channels), group_colour(index))
+            # Of three groups the first can lie in the middle, with no effect. The edge must still show.
+            head.edges(pair_matrix(own, own["effect"].abs().clip(lower=0.01), channels), group_colour(index))
         ax.set_title(
             f"{short(band)}: {count(len(edges), 'lagged edge' if kind == 'lagged' else 'edge')}", pad=3
         )
@@ -142,7 +143,8 @@ def plot_hidden_by_frequency(bands: Mapping[str, Groups]) -> Figure:
 
 def _common_edges(head: Head, networks: Sequence["Network"]) -> bool:
     share = np.mean([net.partial_coherence > 0 for net in networks], axis=0)
-    head.edges(share * (share >= COMMON), EDGE)
+    lasting = [net.lasting for net in networks if net.lasting is not None]
+    head.edges(share * (share >= COMMON), EDGE, np.mean(lasting, axis=0) >= COMMON if lasting else None)
     return share.max() >= COMMON
 
 

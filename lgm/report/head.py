@@ -38,10 +38,12 @@ class Head:
             self._outline()
         self._channels([short(name, 10) for name in channels], labels)
 
-    def edges(self, weights: np.ndarray, colour: str) -> None:
-        """A line for each pair whose weight, (p, p) from 0 to 1, is not zero."""
+    def edges(self, weights: np.ndarray, colour: str, solid: np.ndarray | None = None) -> None:
+        """A line for each pair whose weight, (p, p) from 0 to 1, is not zero; dashed unless it is `solid`."""
         first, second = np.nonzero(np.triu(weights, 1))
-        self._lines(self._curves(first, second, lagged=False), weights[first, second], colour)
+        lines = self._lines(self._curves(first, second, lagged=False), weights[first, second], colour)
+        if solid is not None and len(first):
+            lines.set_linestyle(["-" if own else "--" for own in solid[first, second]])
 
     def arrows(self, weights: np.ndarray, colour: str) -> None:
         """An arrow from i to j for each weight[i, j] that is not zero."""
@@ -117,12 +119,13 @@ class Head:
             curves.append(option[clearance.argmax()])
         return np.array(curves)
 
-    def _lines(self, curves: np.ndarray, weights: np.ndarray, colour: str, zorder: int = 2) -> None:
+    def _lines(self, curves: np.ndarray, weights: np.ndarray, colour: str, zorder: int = 2) -> LineCollection:
         weights = np.clip(weights.astype(float), 0, 1)
         widths = (0.4 + 2.8 * weights) * self.points / 100 * min(1, (19 / len(self.xy)) ** 0.4)
         colours = [to_rgba(colour, 0.3 + 0.65 * weight) for weight in weights]
         lines = LineCollection(list(curves), colors=colours, linewidths=widths, zorder=zorder)
         self.ax.add_collection(lines, autolim=False)
+        return lines
 
     def _arrowhead(self, curve: np.ndarray, weight: float) -> np.ndarray:
         outside = curve[np.linalg.norm(curve - curve[-1], axis=1) > 1.05 * self.radius]

@@ -7,6 +7,8 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from lgm.copula import GaussianCopula, NoCopula
+from lgm.evaluation.permutation import MOST_SHUFFLES
+from lgm.evaluation.power import usual_bands
 from lgm.evaluation.results import DipoleNull, Evaluation
 from lgm.recordings.loading import band_pass_for
 from lgm.recordings.preprocess import Preprocess, as_list
@@ -43,11 +45,13 @@ def methods_paragraph(
 ) -> str:
     sentences = [*_recordings(study, setup), *_spectra(study, setup), *_model(study, setup)]
     if evaluation:
-        sentences += [*_tests(evaluation), *_classifiers(evaluation)]
+        sentences += [*_tests(evaluation), *_classifiers(study, evaluation)]
     for null in list(nulls.values())[:1]:
         simulations = count((null.counts["source"] == "null").sum(), "simulated recording")
         sentences.append(
-            f"As a null, {simulations} of independent dipoles in a spherical head took the same steps."
+            f"As a null, {simulations} of independent dipoles in a spherical head took the same steps. "
+            "Each had the reference and removed directions of one real recording, and sensor noise chosen to "
+            "match the eigenvalues of its covariance."
         )
     return " ".join([*sentences, _software(setup, evaluation)])
 
@@ -133,6 +137,7 @@ def _tests(evaluation: Evaluation) -> list[str]:
         f"We compared {groups}{', within people,' * evaluation.paired} in their counts of "
         f"{listing(dict.fromkeys(label(test.measure) for test in tests))} "
         f"({listing(dict.fromkeys(test.test for test in tests))}{adjusted}).",
+        f"P-values allowed for ties: they were exact, or from up to {MOST_SHUFFLES:,} permutations.",
         "Effect sizes were the difference of means and Cliff's delta.",
         f"Holm's correction over {count(len(tests), 'test')} shared a family-wise level of {design.level:g} "
         f"with a maximum-statistic test of single edges ({design.n_permutations} permutations).",
@@ -142,18 +147,21 @@ def _tests(evaluation: Evaluation) -> list[str]:
             f"The primary test was of {label(design.primary_measure)} in the {evaluation.primary_band} band."
         )
     if scores := dict.fromkeys(correlation.score for correlation in evaluation.correlations):
-        sentences.append(f"Counts were correlated with {listing(scores)} within groups, by Spearman's ρ.")
+        sentences.append(
+            f"Counts were correlated with {listing(scores)} within groups, by Spearman's ρ and permutation."
+        )
     ran = {
         name
         for f in evaluation.findings
         for name, check in f.checks.items()
-        if check.outcome != "not checked"
+        if check.outcome not in ("not checked", "not applicable")
     }
     checks = {
         "reference": "under the other reference",
         "quality": "given recording quality",
-        "power": "given relative band power",
+        "power": "given relative power in the band and in the usual bands that overlap it",
         "quality_classifier": "against a classifier that saw only the recording set-up",
+        "tradeoff": "across the trade-off between edges and hidden variables",
     }
     if ran:
         sentences.append(
@@ -162,13 +170,16 @@ def _tests(evaluation: Evaluation) -> list[str]:
     return sentences
 
 
-def _classifiers(evaluation: Evaluation) -> list[str]:
+def _classifiers(study: "Study", evaluation: Evaluation) -> list[str]:
     if not evaluation.classifiers:
         return []
+    bands = listing(f"{name} ({low:g}–{high:g} Hz)" for name, (low, high) in usual_bands(study).items())
+    power = [f"Band power included the relative power in {bands}."] * ("band_power" in evaluation.classifiers)
     return [
         f"People were classified from {listing(map(label, evaluation.classifiers))} features by linear "
         f"discriminant analysis with equal priors ({evaluation.validation}), with shrinkage set inside each "
-        "fold and p-values by permutation."
+        "fold and p-values by permutation.",
+        *power,
     ]
 
 

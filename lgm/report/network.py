@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from lgm.network.applicable import hidden_count
 from lgm.report.head import Head
 from lgm.report.style import EDGE, LAGGED, MUTED, short, styled, tiles
-from lgm.report.wording import count
+from lgm.report.wording import count, ranged
 
 if TYPE_CHECKING:
     from lgm.network import Network
@@ -24,6 +25,7 @@ def plot_network(net: "Network", ax: Axes | None = None) -> Figure:
     """Draw a network on a head, or on a circle where the channels have no positions.
 
     A line is an edge, wider with its partial coherence. An arrow is a lagged edge, from the leading channel.
+    A dashed edge does not last across the trade-off with hidden variables. Counts show their range across it.
     """
     if ax is None:
         import matplotlib.pyplot as plt
@@ -33,7 +35,7 @@ def plot_network(net: "Network", ax: Axes | None = None) -> Figure:
     _draw_edges(head, net)
     _draw_lags(head, net)
     lagged = f", {net.n_lagged} lagged" if net.lags_tested else ""
-    hidden = count(net.n_hidden, "hidden variable") + ("" if net.converged else " (not converged)")
+    hidden = _hidden_count(net) + ("" if net.converged else " (not converged)")
     ax.set_title(f"{_edge_count(net)}{lagged}\n{hidden}")
     figure = ax.get_figure(root=True)
     assert isinstance(figure, Figure)
@@ -62,7 +64,7 @@ def plot_marginal_and_conditional(net: "Network") -> Figure:
     Head(marginal, net.channels, net.positions).edges(weights, EDGE)
     marginal.set_title(f"Marginal\n{count(np.triu(net.marginal_adjacency, 1).sum(), 'edge')}")
     _draw_edges(Head(conditional, net.channels, net.positions), net)
-    conditional.set_title(f"Given {count(net.n_hidden, 'hidden variable')}\n{_edge_count(net)}")
+    conditional.set_title(f"Given {_hidden_count(net)}\n{_edge_count(net)}")
     _draw_lags(Head(lagged, net.channels, net.positions), net)
     lagged.set_title(f"Lagged\n{count(net.n_lagged, 'edge') if net.lags_tested else 'not tested'}")
     for ax, (title, values) in zip(others, extras.items(), strict=True):
@@ -96,7 +98,7 @@ def plot_hidden(net: "Network") -> Figure:
 
 def _draw_edges(head: Head, net: "Network") -> None:
     if net.has_edges:
-        head.edges(net.partial_coherence / FULL_WIDTH_COHERENCE, EDGE)
+        head.edges(net.partial_coherence / FULL_WIDTH_COHERENCE, EDGE, net.lasting)
     if net.n_edges == 0:
         head.note(f"Partial coherence under {net.detectable_coherence:.2f} could be missed")
 
@@ -106,4 +108,12 @@ def _draw_lags(head: Head, net: "Network") -> None:
 
 
 def _edge_count(net: "Network") -> str:
-    return "no edges in the model" if net.n_edges is None else count(net.n_edges, "edge")
+    return (
+        "no edges in the model" if net.n_edges is None else ranged(count(net.n_edges, "edge"), net.edge_range)
+    )
+
+
+def _hidden_count(net: "Network") -> str:
+    if hidden_count(net) is None:
+        return "no hidden variables in the model"
+    return ranged(count(net.n_hidden, "hidden variable"), net.hidden_range)

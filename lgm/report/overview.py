@@ -1,6 +1,7 @@
 """A study's fits in a few numbers for each band, with or without groups."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lgm.evaluation.counts import network_counts
+from lgm.network import Network
 
 if TYPE_CHECKING:
     from lgm.study import Study
@@ -20,10 +22,13 @@ class BandOverview:
     name: str
     limits: tuple[float, float]
     n_edges: float
+    edge_range: tuple[float, float]
+    n_lasting: float
     n_empty: float
     detectable: float
     n_lagged: float
     n_hidden: float
+    hidden_range: tuple[float, float]
     countable: float
     held_out: float
     unconverged: list[str]
@@ -34,22 +39,37 @@ def band_overviews(study: "Study") -> list[BandOverview]:
     overviews = []
     for band, networks in study.networks.items():
         counts = network_counts(networks)
-        edges = counts["n_edges"].dropna()
+        edges, hidden = counts["n_edges"].dropna(), counts["n_hidden"].dropna()
+        across = _across_tradeoff(networks).median()
         overview = BandOverview(
             name=band,
             limits=study.bands[band],
             n_edges=edges.median(),
+            edge_range=(across["edges_fewest"], across["edges_most"]),
+            n_lasting=across["edges_lasting"],
             n_empty=(edges == 0).sum() if len(edges) else np.nan,
             detectable=pd.Series([net.detectable_coherence for net in networks if net.has_edges]).median(),
             n_lagged=counts["n_lagged"].dropna().median(),
-            n_hidden=counts["n_hidden"].dropna().median(),
-            countable=float(np.median([net.countable_hidden for net in networks])),
+            n_hidden=hidden.median(),
+            hidden_range=(across["hidden_fewest"], across["hidden_most"]),
+            countable=float(np.median([net.countable_hidden for net in networks])) if len(hidden) else np.nan,
             held_out=pd.Series(study.held_out[band]).mean() if study.held_out else np.nan,
             unconverged=list(study.recordings["recording"][[not net.converged for net in networks]]),
             caveats=Counter(sentence for net in networks for sentence in net.caveats),
         )
         overviews.append(overview)
     return overviews
+
+
+def _across_tradeoff(networks: Sequence[Network]) -> pd.DataFrame:
+    """A row for each network that has a trade-off between edges and hidden variables."""
+    rows = [
+        (*net.edge_range, net.lasting.sum() // 2, *(net.hidden_range or (None, None)))
+        for net in networks
+        if net.edge_range and net.lasting is not None
+    ]
+    columns = ["edges_fewest", "edges_most", "edges_lasting", "hidden_fewest", "hidden_most"]
+    return pd.DataFrame(rows, columns=columns, dtype=float)
 
 
 def study_metrics(study: "Study") -> dict[str, Any]:
@@ -70,6 +90,8 @@ def study_metrics(study: "Study") -> dict[str, Any]:
         metrics[key] = float(elbo[key].iloc[-1]) if key in elbo else None
         means = network_counts(study.networks[band.name]).mean()
         metrics |= {f"{band.name}/{measure}/mean": float(mean) for measure, mean in means.items()}
+        across = _across_tradeoff(study.networks[band.name]).mean()
+        metrics |= {f"{band.name}/tradeoff/{name}": float(mean) for name, mean in across.items()}
         metrics[f"{band.name}/detectable_coherence"] = float(band.detectable)
         metrics[f"{band.name}/held_out_log_likelihood"] = float(band.held_out)
     return {

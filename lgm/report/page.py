@@ -21,6 +21,7 @@ def render(template: str, **values: Any) -> str:
         label=wording.label,
         number=wording.number,
         p_value=wording.p_value,
+        ranged=wording.ranged,
         upper_first=lambda text: text[:1].upper() + text[1:],
         lookup=lambda key, mapping: mapping.get(key, wording.NOT_APPLICABLE),
         data_url=lambda png: "data:image/png;base64," + base64.b64encode(png).decode(),

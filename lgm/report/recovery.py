@@ -34,13 +34,17 @@ def recovery_summary(scores: pd.DataFrame) -> list[str]:
     lines = [f"Recovery of {count(len(scores), 'known network')}:"]
     for name, rows in scores.groupby("simulator", sort=False):
         exact = rows["hidden_exact"].mean()
-        lines.append(f"  {name}: edge F1 {number(rows['f1'].mean())}, hidden count exact in {exact:.0%}.")
+        hidden = "n/a" if np.isnan(exact) else f"exact in {exact:.0%}"
+        lines.append(f"  {name}: edge F1 {number(rows['f1'].mean())}, hidden count {hidden}.")
     failed = (~scores["converged"]).sum()
     return lines + [f"  Note: {count(failed, 'fit')} did not converge."] * bool(failed)
 
 
 def recovery_figures(scores: pd.DataFrame) -> dict[str, bytes]:
-    return {"recovery": png(plot_scores(scores)), "hidden_counts": png(plot_hidden_counts(scores))}
+    figures = {"recovery": png(plot_scores(scores))}
+    if scores["found_hidden"].notna().any():
+        figures["hidden_counts"] = png(plot_hidden_counts(scores))
+    return figures
 
 
 def recovery_page(

@@ -1,12 +1,15 @@
 """A study in words: its page, and its summary for the terminal."""
 
-from lgm.evaluation.results import Evaluation
+from lgm.evaluation.design import EDGE_NOUNS
+from lgm.evaluation.results import Evaluation, Finding
+from lgm.network.applicable import hidden_count
 from lgm.report.methods import methods_paragraph
 from lgm.report.page import render
 from lgm.report.study import StudyReport
-from lgm.report.wording import brief, count, interval, label, listing, p_equals
+from lgm.report.wording import brief, count, interval, label, listing, p_equals, ranged
 
 MOST_EXCLUSIONS_SHOWN = 10
+MOST_EDGES_NAMED = 6
 
 
 def study_page(report: StudyReport, figures: dict[str, bytes]) -> str:
@@ -25,7 +28,9 @@ def study_page(report: StudyReport, figures: dict[str, bytes]) -> str:
         facts=_facts(report),
         alerts=_alerts(report) + [left_out] * bool(len(study.excluded)),
         has_edges=networks[0].has_edges,
-        fits_hidden=networks[0].diagnostics.get("fits_hidden", True),
+        fits_hidden=hidden_count(networks[0]) is not None,
+        has_tradeoff=networks[0].lasting is not None,
+        edge_findings=_edge_findings(evaluation) if evaluation else [],
         coverage=f"{100 * (1 - evaluation.design.level):g}%" if evaluation else None,
         examples=[{"name": names[row], "network": networks[row]} for row in report.examples],
         first_recordings=[list(names[rows[:3]]) for rows in report.rows.values()],
@@ -86,11 +91,17 @@ def _alerts(report: StudyReport) -> list[str]:
 def _findings(report: StudyReport, evaluation: Evaluation) -> list[str]:
     lines = []
     for finding in evaluation.findings:
+        if finding.test.channels:
+            continue
         lines.append(f"  [{finding.verdict}] {finding.sentence}")
-        if finding.test.significant:
-            lines += [
-                f"    {check.sentence}" for check in finding.checks.values() if check.outcome != "passed"
-            ]
+        lines += [f"    {doubt}" for doubt in _doubts(finding)]
+    lines += [f"  [{verdict}] {sentence}" for verdict, sentence in _edge_findings(evaluation)]
+    lines += [
+        f"  {c.score} goes with {label(c.measure)} in the {c.band} band: rho is {interval(c.rho)}, "
+        f"{p_equals(c.p_corrected, 'corrected p')}."
+        for c in evaluation.correlations
+        if c.significant
+    ]
     scores = [
         f"{label(name)} {result.balanced_accuracy.value:.2f}"
         for name, result in evaluation.classifiers.items()
@@ -104,11 +115,31 @@ def _findings(report: StudyReport, evaluation: Evaluation) -> list[str]:
     return lines + [f"  Balanced accuracy: {', '.join(scores)}."] * bool(scores)
 
 
+def _doubts(finding: Finding) -> list[str]:
+    return [c.sentence for c in finding.checks.values() if c.outcome not in ("passed", "not applicable")]
+
+
+def _edge_findings(evaluation: Evaluation) -> list[tuple[str, str]]:
+    """The verdict and a sentence for each set of differing edges that share their band, kind and group."""
+    found = evaluation.edges[evaluation.edges["significant"]].sort_values("p_corrected", kind="stable")
+    said = []
+    for (verdict, band, kind, higher), own in found.groupby(
+        ["verdict", "band", "kind", "higher"], sort=False
+    ):
+        names = list(own["channel_a"] + "–" + own["channel_b"])
+        more = [f"{len(names) - MOST_EDGES_NAMED} more"] * (len(names) > MOST_EDGES_NAMED)
+        edges = f"{count(len(own), EDGE_NOUNS[kind])} {'is' if len(own) == 1 else 'are'}"
+        group = f"{evaluation.by} {higher}" if higher.isdigit() else higher
+        where = f"{'strongest' if len(evaluation.groups) > 2 else 'stronger'} in {group} in the {band} band"
+        said.append((verdict, f"{edges} {where}: {listing(names[:MOST_EDGES_NAMED] + more)}."))
+    return said
+
+
 def _fits(report: StudyReport) -> list[str]:
     if len(report.study.recordings) == 1:
         return [f"  {band}: {net.summary()}" for band, (net,) in report.study.networks.items()]
     return [
-        f"  {b.name}, medians: {brief(b.n_edges)} edges, {brief(b.n_lagged)} lagged, "
-        f"{brief(b.n_hidden)} hidden."
+        f"  {b.name}, medians: {ranged(brief(b.n_edges), b.edge_range)} edges, {brief(b.n_lagged)} lagged, "
+        f"{ranged(brief(b.n_hidden), b.hidden_range)} hidden."
         for b in report.bands
     ]

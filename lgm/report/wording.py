@@ -10,6 +10,7 @@ NAMES = {
     "n_edges": "edges",
     "n_hidden": "hidden variables",
     "n_lagged": "lagged edges",
+    "edges": "single edges",
     "sfreq": "sampling rate (Hz)",
     "n_signals": "signals in the file",
     "high_frequency_power": "power above the EEG bands (dB)",
@@ -62,6 +63,13 @@ def p_equals(p: float | None, name: str = "p") -> str:
 
 def count(n: int, noun: str, plural: str | None = None) -> str:
     return f"{n} {noun if n == 1 else plural or noun + 's'}"
+
+
+def ranged(text: str, limits: Sequence[float] | None) -> str:
+    """A count with its range across the trade-off, where it has one that is more than a point."""
+    if limits is None or pd.isna(limits[0]) or limits[0] == limits[1]:
+        return text
+    return f"{text} ({brief(limits[0])}–{brief(limits[1])})"
 
 
 def listing(items: Iterable[object]) -> str:

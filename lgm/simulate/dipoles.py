@@ -12,6 +12,8 @@ from lgm.simulate.head import MONTAGES, POOL_SIZE, electrode_positions, lead_fie
 from lgm.simulate.simulation import TEN_TWENTY, Simulation, adjacency_of, eeg_colour, white_spectrum
 from lgm.simulate.spectrum import from_spectrum
 
+N_BACKGROUND = 200
+
 
 def from_dipoles(
     positions: np.ndarray | None = None,
@@ -20,7 +22,7 @@ def from_dipoles(
     sfreq: float = 128.0,
     seed: int = 0,
     *,
-    n_background: int = 200,
+    n_background: int = N_BACKGROUND,
     pairs: Sequence[Sequence[int]] = (),
     coherence: float = 0.7,
     lag: float = 0.016,
@@ -59,6 +61,25 @@ def from_dipoles(
     data += sensor_noise * rng.standard_normal(data.shape)
     adjacency = adjacency_of(np.array(pairs, dtype=int).reshape(-1, 2), len(positions))
     return Simulation(data, sfreq, tuple(channels), adjacency, 0, positions)
+
+
+def background_covariances(
+    positions: np.ndarray,
+    band: tuple[float, float],
+    sfreq: float,
+    n_heads: int,
+    n_background: int = N_BACKGROUND,
+) -> np.ndarray:
+    """(n_heads, p, p): what endless recordings `from_dipoles` would hold in `band`, without sensor noise."""
+    fields, rng = lead_fields(positions), np.random.default_rng(0)
+    freqs = np.linspace(0, sfreq / 2, 2000)
+    inside = np.clip(np.minimum(freqs - band[0], band[1] - freqs) / freqs[1] + 0.5, 0, 1)  # of each step
+    heads = []
+    for _ in range(n_heads):
+        patterns = fields.cortical[:, rng.choice(POOL_SIZE, n_background, replace=False)]
+        power = eeg_colour(rng, n_background, freqs) ** 2
+        heads.append((patterns * (power @ inside)) @ patterns.T / np.mean(patterns**2 @ power.sum(axis=1)))
+    return np.array(heads)
 
 
 def from_head(

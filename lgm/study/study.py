@@ -18,7 +18,7 @@ from lgm.spectra import BandSummary, Multitaper, Spectrum
 from lgm.study.fitting import fit_cohort
 from lgm.study.plan import Plan, plan_like, plan_study
 from lgm.study.settings import Settings, checked_bands
-from lgm.study.tables import edge_rows, network_row
+from lgm.study.tables import COUNTS, edge_rows, network_row
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,7 +77,7 @@ class Study:
         results = pd.DataFrame(
             {"band": band, **network_row(self.networks[band][row], self.summaries[band][row])}
             for row, band in index
-        ).astype({"n_edges": "Int64", "n_lagged": "Int64"})
+        ).astype(dict.fromkeys(COUNTS, "Int64"))
         if self.held_out is not None:
             results["held_out_log_likelihood"] = [self.held_out[band][row] for row, band in index]
         people = self.recordings.loc[[row for row, _ in index]].reset_index(drop=True)

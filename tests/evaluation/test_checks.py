@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 
 from lgm.evaluation.balance import measure_balance
-from lgm.evaluation.checks import Claim, check_adjustment, check_quality_classifier, check_reference
+from lgm.evaluation.checks import (
+    Claim,
+    check_adjustment,
+    check_quality_classifier,
+    check_reference,
+    check_tradeoff,
+)
 from lgm.evaluation.findings import make_finding
 from lgm.evaluation.group_tests import compare_groups
 from lgm.evaluation.results import Check
@@ -67,6 +73,7 @@ def test_the_reference_check_wants_the_sign_and_the_size(make_people, rng):
     [
         (20, ["passed", "passed"], "holds"),
         (20, ["passed", "not checked"], "not fully checked"),
+        (20, ["passed", "not applicable"], "holds"),
         (20, [], "not fully checked"),
         (20, ["cannot tell", "not checked"], "cannot tell"),
         (20, ["cannot tell", "failed"], "does not hold"),
@@ -81,3 +88,12 @@ def test_only_a_significant_finding_that_passes_every_check_holds(make_people, s
     )
     assert finding.verdict == verdict
     assert finding.sentence.startswith("a has fewer edges than b" if shift > 0 else "No difference in edges")
+
+
+def test_the_tradeoff_check_goes_by_its_worse_end(make_people):
+    people = make_people(10, 10)
+    clear, doubtful, none = (np.arange(20.0) % 10 + shift * people.labels for shift in (5, 2.5, 0))
+    ends = (clear, clear), (clear, doubtful), (none, clear), (clear, -clear)
+    checks = [check_tradeoff(claim_of(clear, people), *values) for values in ends]
+    assert [check.outcome for check in checks] == ["passed", "cannot tell", "failed", "failed"]
+    assert "priced high against edges, the effect changes sign" in checks[-1].sentence

@@ -1,14 +1,16 @@
 """The whole evaluation, on one small fitted study of dipoles in which only the controls are coupled."""
 
+import html
 import json
 import pickle
+import re
 from dataclasses import replace
 from functools import partial
+from math import comb
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -19,7 +21,11 @@ from lgm.evaluation import FEATURE_SETS, Design, Features, evaluate, observation
 from lgm.evaluation.classification import _kernels
 from lgm.evaluation.features import feature_blocks
 from lgm.evaluation.null import compare_with_null
-from lgm.recordings import Cohort
+from lgm.recordings import Cohort, Preprocess
+from lgm.report.methods import Setup
+from lgm.report.overview import study_metrics
+from lgm.report.study import StudyReport
+from lgm.report.study_text import study_page, study_summary
 from lgm.simulate import from_dipoles
 from lgm.study import Study, run_study
 
@@ -53,9 +59,8 @@ def lagged_finding(evaluation):
 def test_a_difference_in_lagged_coupling_is_found_and_holds(study, evaluation):
     counts = [network.n_lagged for network in study.networks["broad"]]
     metrics = evaluation.metrics()
-    assert metrics["broad/n_lagged/p_value"] == pytest.approx(
-        stats.mannwhitneyu(counts[::2], counts[1::2]).pvalue, abs=2e-4
-    )
+    assert max(counts[::2]) < min(counts[1::2])
+    assert metrics["broad/n_lagged/p_value"] == pytest.approx(2 / comb(20, 10))
     assert metrics["broad/n_lagged/difference_high"] < 0
     assert metrics["broad/n_lagged/holds"] is True, lagged_finding(evaluation).checks
     assert metrics["broad/n_hidden/significant"] is False
@@ -120,6 +125,20 @@ def test_the_same_finding_does_not_hold_when_band_power_differs(study):
     ]
     finding = lagged_finding(evaluate(replace(study, summaries={"broad": summaries}), Design(**QUICK)))
     assert finding.checks["power"].outcome in ("failed", "cannot tell")
+
+
+def test_nor_when_a_rhythm_differs_that_no_fitted_band_singles_out(study):
+    def louder(summary, gain):
+        freqs, density = summary.spectrum.freqs, summary.spectrum.density
+        gains = np.where(np.abs(freqs - 10) < 2, gain, 1)[:, None]
+        return replace(summary, spectrum=replace(summary.spectrum, density=density * gains))
+
+    summaries = [louder(summary, 1 + row % 2) for row, summary in enumerate(study.summaries["broad"])]
+    result = evaluate(
+        replace(study, summaries={"broad": summaries}), Design(**QUICK | {"features": "band_power"})
+    )
+    assert lagged_finding(result).checks["power"].outcome in ("failed", "cannot tell")
+    assert result.classifiers["band_power"].balanced_accuracy.value > 0.9
 
 
 def test_a_reference_that_changes_nothing_is_not_a_check(study, monkeypatch):
@@ -191,3 +210,86 @@ def test_network_features_know_no_power(study, rng):
     louder = replace(net, sparse=net.sparse / outer, low_rank=net.low_rank / outer, scales=net.scales * 7)
     before, after = Features().fit(study.networks["broad"]).transform([net, louder])
     assert after == pytest.approx(before, abs=1e-6)
+
+
+def told(study, evaluation):
+    """The terminal's summary and the page."""
+    settings = study.plan.settings
+    setup = Setup(Preprocess(), settings.copula, settings.spectrum, settings.estimator)
+    report = StudyReport(study, setup, "broad", evaluation.null, evaluation)
+    return "\n".join(study_summary(report)), study_page(report, {})
+
+
+def test_edges_that_differ_are_checked_findings_in_the_summary_and_on_the_page(study):
+    evaluation = evaluate(study, Design(**QUICK | {"n_permutations": 999}))
+    found = {f.test.channels: f for f in evaluation.findings if f.test.measure == "lagged"}
+    summary, page = told(study, evaluation)
+    for a, b in PAIRS:
+        pair = study.channels[a], study.channels[b]
+        assert f"{'–'.join(pair)} is weaker in patient than in control" in found[pair].sentence
+        assert found[pair].checks["reference"].outcome == "passed"
+        assert found[pair].sentence in html.unescape(page)
+    assert re.search(r"\[holds\] \d+ lagged edges are stronger in control", summary)
+    assert (evaluation.edges["verdict"] != "no difference found").equals(evaluation.edges["significant"])
+    assert evaluation.metrics()["findings/n_significant"] > evaluation.edges["significant"].sum() >= 3
+
+
+def test_a_null_result_fails_no_check(study):
+    recordings = study.recordings.assign(group=["a", "a", "b", "b"] * 5)
+    unlike = replace(study, recordings=recordings, quality=study.quality.assign(sfreq=[1, 1, 2, 2] * 5))
+    evaluation = evaluate(unlike, Design(**QUICK))
+    [finding] = evaluation.findings
+    assert finding.verdict == "no difference found"
+    assert {check.outcome for check in finding.checks.values()} == {"not applicable"}
+    assert finding.checks["quality_classifier"].p_value < 0.05
+    assert not re.search(r'class="[^"]*failed', told(unlike, evaluation)[1])
+
+
+def with_tradeoff(study, lasts):
+    """The controls get eight more edges. Unless that `lasts`, cheap hidden variables take them away."""
+    base, extra = study.networks["broad"][0], np.zeros((19, 19), bool)
+    extra[*np.argwhere(np.triu(~base.adjacency, 1))[:8].T] = True
+    networks = []
+    for row, net in enumerate(study.networks["broad"]):
+        net = replace(net, sparse=base.sparse + row % 2 * 0.01 * (extra | extra.T), low_rank=base.low_rank)
+        graphs = np.array([net.adjacency if lasts else base.adjacency, net.adjacency, net.adjacency])
+        networks.append(
+            replace(net, tradeoff_graphs=graphs, tradeoff_hidden=net.n_hidden + np.array([2, 0, 0]))
+        )
+    return replace(study, networks={"broad": networks})
+
+
+@pytest.mark.parametrize(("lasts", "verdict"), [(True, "holds"), (False, "does not hold")])
+def test_counts_and_edges_hold_only_across_the_tradeoff(study, monkeypatch, lasts, verdict):
+    changed = with_tradeoff(study, lasts)
+    other = [replace(summary, covariance=2 * summary.covariance) for summary in study.summaries["broad"]]
+    monkeypatch.setattr(Study, "refit", lambda self, *_: replace(self, summaries={"broad": other}))
+    evaluation = evaluate(changed, Design(**QUICK))
+    assert [f.verdict for f in evaluation.findings if f.test.measure in ("n_edges", "edge")] == [verdict] * 9
+    assert lagged_finding(evaluation).checks["tradeoff"].outcome == "not applicable"
+    assert lagged_finding(evaluation).verdict == "holds"
+    assert "Lasting edges" in told(changed, evaluation)[1]
+
+
+def test_the_tables_give_the_range_and_mark_the_lasting_edges(study):
+    changed, shared = with_tradeoff(study, lasts=False), study.networks["broad"][0].n_edges
+    control, edges = changed.subjects_table().iloc[1], changed.edges_table().query("subject == 's01'")
+    assert control[["n_edges_fewest", "n_lasting", "n_edges_most"]].tolist() == [shared, shared, shared + 8]
+    assert control["n_hidden_most"] == control["n_hidden_fewest"] + 2
+    assert (edges["lasting"].sum(), edges["edge"].sum()) == (shared, shared + 8)
+    assert study_metrics(changed)["broad/tradeoff/edges_most"] == shared + 4
+
+
+def test_a_model_without_hidden_variables_or_a_tradeoff_reports_neither(study):
+    lacking = {"n_hidden": 0, "tradeoff_graphs": None, "tradeoff_hidden": None}
+    networks = [
+        replace(net, diagnostics={"fits_hidden": False}, **lacking) for net in study.networks["broad"]
+    ]
+    plain = replace(study, networks={"broad": networks})
+    assert plain.subjects_table()[["n_hidden", "countable_hidden", "n_edges_most"]].isna().all(axis=None)
+    assert plain.edges_table()["lasting"].isna().all()
+    assert (
+        study_metrics(plain)["broad/n_hidden/mean"]
+        is study_metrics(plain)["broad/tradeoff/edges_most"]
+        is None
+    )

@@ -82,3 +82,16 @@ def test_each_hidden_variable_and_kind_of_uncertainty_gets_a_panel(net, on_head)
         ax.get_title() for ax in graphs.axes
     ]
     assert png(hidden).startswith(b"\x89PNG")
+
+
+def test_an_edge_that_does_not_last_is_dashed_and_the_counts_show_their_range(net):
+    fewer, (a, b) = net.adjacency.copy(), np.argwhere(net.adjacency)[0]
+    fewer[a, b] = fewer[b, a] = False
+    graphs, ax = np.array([fewer, net.adjacency, net.adjacency]), Figure().subplots()
+    replace(net, tradeoff_graphs=graphs, tradeoff_hidden=np.array([3, 2, 2])).plot(ax)
+    *_, edges, _ = (part for part in ax.collections if isinstance(part, LineCollection))
+    assert [dashes is not None for _, dashes in edges.get_linestyles()] == [True] + [False] * (
+        net.n_edges - 1
+    )
+    assert f"{net.n_edges} edges ({net.n_edges - 1}–{net.n_edges})" in ax.get_title()
+    assert "2 hidden variables (2–3)" in ax.get_title()
