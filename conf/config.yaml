@@ -38,6 +38,8 @@ hydra:
   sweep:
     dir: multirun/${now:%Y-%m-%d}/${now:%H-%M-%S.%f}
   callbacks:
+    settings:
+      _target_: lgm.experiments.given.CheckSettings
     summary:
       _target_: lgm.experiments.sweep.SweepSummary
   help:

@@ -50,7 +50,8 @@ def run(job: Job) -> Results:
 def _read(job: SweepJob, private: bool) -> Variant:
     assert job.folder is not None
     # The name is drawn in figures, which go to W&B.
-    name = run_name(job.overrides, private=private, simulated=job.record["simulated"])
+    public = job.record.get("public_overrides", ())
+    name = run_name([override for override in job.overrides if not private or override in public])
     return Variant(
         name=f"#{job.number} {name}".strip(),
         metrics=json.loads((job.folder / "metrics.json").read_text("utf-8")),

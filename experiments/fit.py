@@ -7,16 +7,13 @@ from lgm.evaluation.cautions import attempt
 from lgm.report.study import StudyReport
 
 from .context import Job, Results
-from .study import build_setup, fit_cohort, list_cohort, study_results
+from .study import build_setup, chosen_recordings, fit_cohort, list_cohort, study_results
 
 
 def run(job: Job) -> Results:
     setup, design = build_setup(job), job.build("design")
     band = design.primary(list(job.build("bands")))
-    cohort = list_cohort(job)
-    if design.condition is not None:
-        cohort = cohort.select("condition", [design.condition])
-    study = fit_cohort(job, cohort, setup)
+    study = fit_cohort(job, chosen_recordings(list_cohort(job), design), setup)
     nulls, notes = attempt(
         "The dipole null",
         lambda: dipole_null(study, [band], design.null_recordings, design.seed, design.level),

@@ -16,22 +16,33 @@ from lgm.errors import InputError
 from lgm.files import atomic_path, write_csv, write_text
 
 from .context import Job, Results
-from .mistakes import Stop, check_switch, explain
-from .privacy import public_config, run_name
+from .mistakes import Stop, explain
+from .privacy import public_choices, public_config, public_overrides, run_name
 from .sweep import RECORD, TRACEBACK, group_name, sweep_folder
-from .tracking import Tracker, tracking
+from .tracking import Tracker, as_text, tracking
 
 
 def run_job(config: DictConfig) -> None:
     """Hydra's task. Whatever happens, run.json and the W&B run say how the job ended."""
     hydra: Any = HydraConfig.get()
     folder, in_sweep = Path(hydra.runtime.output_dir), hydra.mode.name == "MULTIRUN"
-    overrides = OmegaConf.to_container(hydra.overrides.task)
-    record = {"job": hydra.job.num if in_sweep else None, "overrides": overrides}
+    overrides: Any = OmegaConf.to_container(hydra.overrides.task)
+    record: dict[str, Any] = {"job": hydra.job.num if in_sweep else None, "overrides": overrides}
     _write_json(folder / RECORD, record | {"status": "running"})
     (folder / TRACEBACK).unlink(missing_ok=True)  # of an earlier job in this folder
+    # A plug-in's module may lie beside its YAML.
+    for source in hydra.runtime.config_sources:
+        if source.provider == "command-line" and source.path not in sys.path:
+            sys.path.append(source.path)
     try:
-        with tracking(config.logger, folder, **_identity(config, hydra)) as tracker:
+        settings: Any = OmegaConf.to_container(config, resolve=True)
+        choices = {key: value for key, value in hydra.runtime.choices.items() if not key.startswith("hydra/")}
+        logged = {"choice": public_choices(choices)} | public_config(settings, choices["data"] == "simulated")
+        record["public_overrides"] = named_by = public_overrides(overrides, logged)
+        if not config.logger.private:
+            logged, named_by = {"choice": choices} | settings, overrides
+        identity = _identity(config, hydra, run_name(named_by), logged)
+        with tracking(config.logger, folder, **identity) as tracker:
             results = _run(config, hydra, tracker)
     except Exception as error:
         mistake = explain(error)
@@ -56,12 +67,6 @@ def _run(config: DictConfig, hydra: DictConfig, tracker: Tracker) -> Results:
     from .threads import cores_for_job, single_threaded
 
     find_device(config.device)
-    for key in ("held_out", "progress"):
-        check_switch(key, config[key])
-    # A plug-in's module may lie beside its YAML.
-    for source in hydra.runtime.config_sources:
-        if source.provider == "command-line" and source.path not in sys.path:
-            sys.path.append(source.path)
     job = Job(
         config, Path(hydra.runtime.output_dir), cores_for_job(config.n_jobs, hydra), hydra.runtime.choices
     )
@@ -91,22 +96,18 @@ def _write(results: Results, metrics: Mapping[str, Any], folder: Path) -> dict[s
     return paths
 
 
-def _identity(config: DictConfig, hydra: DictConfig) -> dict[str, Any]:
+def _identity(config: DictConfig, hydra: DictConfig, name: str, logged: dict[str, Any]) -> dict[str, Any]:
     """The name, group, type and config of the W&B run."""
-    choices = {key: value for key, value in hydra.runtime.choices.items() if not key.startswith("hydra/")}
-    private, simulated = config.logger.private, choices["data"] == "simulated"
-    settings: Any = OmegaConf.to_container(config, resolve=True)
-    overrides: Any = OmegaConf.to_container(hydra.overrides.task)
-    name, group = run_name(overrides, private=private, simulated=simulated), None
+    group = None
     if hydra.mode.name == "MULTIRUN":
         name, group = f"#{hydra.job.num} {name}".strip(), group_name(Path(hydra.sweep.dir))
-    elif choices["experiment"] == "compare":
+    elif hydra.runtime.choices["experiment"] == "compare":
         group = group_name(sweep_folder(config.experiment.sweep))
     return {
-        "name": config.logger.name or name or "default",
-        "group": config.logger.group or group,
-        "job_type": choices["experiment"],
-        "config": {"choice": choices} | (public_config(settings, simulated) if private else settings),
+        "name": as_text(config.logger.name) or name or "default",
+        "group": as_text(config.logger.group) or group,
+        "job_type": logged["choice"]["experiment"],
+        "config": logged,
     }
 
 

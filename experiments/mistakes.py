@@ -2,8 +2,6 @@
 
 import difflib
 import re
-from importlib.resources import files
-from pathlib import Path
 
 from hydra.errors import HydraException, InstantiationException, MissingConfigException
 from hydra.errors import OverrideParseException as ParseError
@@ -12,6 +10,8 @@ from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from yaml import YAMLError
 
 from lgm.errors import InputError
+
+from . import shipped
 
 
 class Stop(BaseException):
@@ -48,23 +48,23 @@ def check_switch(key: str, value: object) -> None:
 def _explain_override(message: str) -> str:
     if unknown := re.match(r"Could not override '(.+?)'\.\s+To append to your config", message):
         key = unknown[1]
-        return f"there is no setting {key}.{_suggest(key)} --help lists the settings; +{key}=... adds one."
+        return f"there is no setting {key}.{suggest(key)} --help lists the settings; +{key}=... adds one."
     if several := re.match(r"Ambiguous value for argument '(.+)'", message):
         return f"{several[1]} gives several values. Add -m to sweep over them, or write a list as key=[a,b]."
     return _flatten(message.split("Config search path:")[0])
 
 
-def _suggest(key: str) -> str:
+def suggest(key: str) -> str:
     """The built-in setting that the user may have meant, with the choice that has it."""
-    conf = Path(str(files("lgm.conf")))
     settings: dict[str, str] = {}
-    for path in sorted(conf.glob("*/*.yaml")):
+    for path in sorted(shipped.FOLDER.glob("*/*.yaml")):
         group = path.parent.name
         needs = "" if path.stem == "default" else f" (with {group}={path.stem})"
         for name in map(str, OmegaConf.load(path)):
             settings.setdefault(f"{group}.{name}", needs)
         settings[group] = ""
-    settings |= dict.fromkeys(map(str, OmegaConf.load(conf / "config.yaml")), "")
+    settings |= dict.fromkeys(shipped.names(), "")
+    settings |= {name: "" for name in shipped.settings({}) if name.startswith("trust.")}
     same_name = [known for known in settings if known.split(".")[-1] == key.split(".")[-1]]
     close = difflib.get_close_matches(key, same_name or settings, n=1, cutoff=0 if same_name else 0.8)
     return f" Did you mean {close[0]}{settings[close[0]]}?" if close else ""

@@ -1,10 +1,15 @@
 """What may reach W&B by default. These list what is allowed, so a new setting or column stays home."""
 
+import inspect
 import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
+from hydra.utils import get_object
+
+from . import shipped
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -12,7 +17,8 @@ if TYPE_CHECKING:
 HIDDEN = "hidden"
 METHOD = {"preprocess", "bands", "copula", "spectrum", "estimator", "selection", "trust"}
 NUMBERS_ONLY = {"experiment", "design", "seconds", "held_out", "resamples", "seed"}
-CHOICES = METHOD | {"experiment", "data", "preset", "device", "experiment.simulators", "experiment.marginals"}
+CHOICES = METHOD | {"experiment", "data", "design", "logger", "preset", "device"}
+CHOICES |= {"experiment.simulators", "experiment.marginals"}
 CHOICES |= {"design.by", "design.features", "design.primary_band", "design.primary_measure"}
 # How a job is run, which says nothing of what it computes.
 PLUMBING = {"logger", "n_jobs", "cache_dir", "progress", "hydra"}
@@ -23,32 +29,69 @@ WORD = re.compile(r"[\w+-]+")
 def public_value(key: str, value: Any, simulated: bool = False) -> Any:
     """The value of the setting `key`, with all that could name a person or a place replaced."""
     if isinstance(value, Mapping):
-        return {name: public_value(f"{key}.{name}", item, simulated) for name, item in value.items()}
+        known = _names_in_code(key, value)
+        kept = {
+            name: public_value(f"{key}.{name}", item, simulated)
+            for name, item in value.items()
+            if name in known
+        }
+        return kept or HIDDEN
     if isinstance(value, list):
         return [public_value(key, item, simulated) for item in value]
-    group = re.split(r"[.@]", key)[0]
+    group = key.split(".")[0]
     is_method = group in METHOD or key in CHOICES or (group == "data" and simulated)
-    if value is None or key.endswith("._target_"):
+    if value is None or (key.endswith("._target_") and re.fullmatch(r"[\w.]+", str(value))):
         return value
     if isinstance(value, str):
         return value if is_method and WORD.fullmatch(value) else HIDDEN
     return value if is_method or group in NUMBERS_ONLY else HIDDEN
 
 
+def _names_in_code(key: str, mapping: Mapping[Any, Any]) -> set[Any]:
+    """The keys that a program defines. Any other key is the user's data, and can be a person's name."""
+    if key == "bands":  # they name the metrics too
+        return set(mapping)
+    if key == "experiment":
+        return shipped.names(key)
+    if "_target_" not in mapping:
+        return set()
+    try:
+        return {"_target_", *inspect.signature(get_object(mapping["_target_"])).parameters}
+    except Exception:  # building it will say what is wrong
+        return {"_target_"}
+
+
 def public_config(config: Mapping[str, Any], simulated: bool) -> dict[str, Any]:
-    return {key: public_value(key, value, simulated) for key, value in config.items() if key not in PLUMBING}
+    known = shipped.names() - PLUMBING
+    return {key: public_value(key, value, simulated) for key, value in config.items() if key in known}
 
 
-def run_name(overrides: Sequence[str], *, private: bool = True, simulated: bool = False) -> str:
-    """The overrides that bear on the result. Unless asked, those with a private value are left out."""
-    shown = [
-        f"{override.key_or_group}={override.get_value_element_as_str()}"
-        for override in OverridesParser.create().parse_overrides(list(overrides))
-        if re.split(r"[./]", key := override.key_or_group)[0] not in PLUMBING
-        and not override.is_delete()
-        and (not private or public_value(key, override.value(), simulated) == override.value())
+def public_choices(choices: Mapping[str, str | None]) -> dict[str, str | None]:
+    """The option chosen in each of lgm's own groups."""
+    return {group: public_value(group, choices.get(group)) for group in shipped.default_choices()}
+
+
+def public_overrides(overrides: Sequence[str], public: Mapping[str, Any]) -> list[str]:
+    """Those that say nothing but what the `public` config, with its choices under "choice", says anyway."""
+    told = dict(shipped.leaves(public)) | dict(public["choice"])
+    return [
+        text
+        for text, override in zip(overrides, _parsed(overrides), strict=True)
+        if override.key_or_group in told and told[override.key_or_group] == override.value()
     ]
-    return " ".join(shown)
+
+
+def run_name(overrides: Sequence[str]) -> str:
+    """The overrides that bear on the result."""
+    return " ".join(
+        f"{override.key_or_group}={override.get_value_element_as_str()}"
+        for override in _parsed(overrides)
+        if re.split(r"[./]", override.key_or_group)[0] not in PLUMBING and not override.is_delete()
+    )
+
+
+def _parsed(overrides: Sequence[str]) -> list[Override]:
+    return OverridesParser.create().parse_overrides(list(overrides))
 
 
 def public_subjects(subjects: "pd.DataFrame") -> "pd.DataFrame":

@@ -22,8 +22,9 @@ def run(job: Job) -> Results:
     for seconds in grid["seconds"]:
         check_positive("experiment.seconds", seconds)
     for name in ("n_channels", "n_hidden", "repeats", "seed"):
-        if not all(isinstance(value, int) and value >= 0 for value in as_list(settings[name])):
-            raise InputError(f"experiment.{name} takes whole numbers, not {settings[name]}.")
+        if not all(isinstance(value, int) and value >= 0 for value in grid.get(name, [settings[name]])):
+            wanted = "whole numbers" if name in grid else "one whole number"
+            raise InputError(f"experiment.{name} takes {wanted}, not {settings[name]}.")
     scores = score_recovery(
         **steps, **grid, band=band, repeats=settings.repeats, seed=settings.seed, progress=job.config.progress
     )

@@ -1,13 +1,14 @@
 """What `cohort` and `fit` share: from the config to a study, and from its report to results."""
 
 import hashlib
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
 from omegaconf import OmegaConf
 
 from lgm.errors import InputError
+from lgm.evaluation import Design
 from lgm.files import safe_name, write_csv
 from lgm.recordings import Cohort
 from lgm.report.methods import Setup
@@ -39,8 +40,25 @@ def list_cohort(job: Job) -> Cohort:
     return cohort
 
 
-def fit_cohort(job: Job, cohort: Cohort, setup: Setup) -> Study:
+def chosen_recordings(cohort: Cohort, design: Design) -> Cohort:
+    """Recordings that are not wanted must not cost the others a channel or some length."""
+    for column, only in (("condition", design.condition), ("group", design.group)):
+        if only is not None:
+            cohort = cohort.select(column, [only])
+    return cohort
+
+
+def fit_cohort(
+    job: Job, cohort: Cohort, setup: Setup, check_left: Callable[[pd.DataFrame], None] | None = None
+) -> Study:
+    """`check_left` sees the exclusions as they grow, and can end a study that they have made pointless."""
     config = job.config
+
+    def on_excluded(excluded: pd.DataFrame) -> None:
+        write_csv(job.folder / EXCLUDED, excluded)
+        if check_left:
+            check_left(excluded)
+
     return run_study(
         cohort,
         bands=job.build("bands"),
@@ -54,7 +72,7 @@ def fit_cohort(job: Job, cohort: Cohort, setup: Setup) -> Study:
         cache_dir=None if config.cache_dir is None else str(config.cache_dir),
         n_jobs=job.cores,
         progress=config.progress,
-        on_excluded=partial(write_csv, job.folder / EXCLUDED),
+        on_excluded=on_excluded,
     )
 
 
@@ -80,7 +98,6 @@ def study_results(job: Job, report: StudyReport, level: float) -> Results:
             "primary_band": report.band,
             "level": level,
             "groups": list(evaluation.groups) if evaluation else [],
-            "simulated": report.setup.simulated,
             "data_digest": hashlib.sha256(data.encode()).hexdigest(),
             "spectra_digest": study.spectra_digest,
         },

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
@@ -93,13 +94,23 @@ class SweepSummary(Callback):
             print(f"Compare them: lgm experiment=compare {shlex.quote(f'experiment.sweep={folder}')}")
 
 
+def job_overrides(hydra: DictConfig) -> list[list[str]]:
+    """All the overrides of each job of the sweep that is about to start."""
+    fixed = [str(o.input_line) for o in _overrides(hydra).values() if not o.is_sweep_override()]
+    return [[*fixed, *swept] for swept in _planned(hydra)]
+
+
 def _planned(hydra: DictConfig) -> list[tuple[str, ...]]:
-    """The product of the swept values. The command line overrules a preset, key by key."""
-    plan: Any = OmegaConf.to_container(hydra)
-    preset = [f"{key}={values}" for key, values in (plan["sweeper"].get("params") or {}).items()]
-    overrides = OverridesParser.create().parse_overrides(preset + plan["overrides"]["task"])
-    by_key = {override.get_key_element(): override for override in overrides}
-    swept = {key: override for key, override in by_key.items() if override.is_sweep_override()}
+    """The product of the swept values."""
+    swept = {key: override for key, override in _overrides(hydra).items() if override.is_sweep_override()}
     return list(
         product(*([f"{key}={value}" for value in o.sweep_string_iterator()] for key, o in swept.items()))
     )
+
+
+def _overrides(hydra: DictConfig) -> dict[str, Override]:
+    """The command line overrules a preset, key by key."""
+    plan: Any = OmegaConf.to_container(hydra)
+    preset = [f"{key}={values}" for key, values in (plan["sweeper"].get("params") or {}).items()]
+    overrides = OverridesParser.create().parse_overrides(preset + plan["overrides"]["task"])
+    return {override.get_key_element(): override for override in overrides}

@@ -8,16 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from omegaconf import DictConfig
+from omegaconf import DictConfig, ListConfig
 
 from lgm.errors import InputError
-
-from .mistakes import check_switch
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# Without these W&B records the host name, command line, paths, git remote and console output.
+# Without these W&B records the host name, program, command line, paths, git remote and console output.
 NOTHING_OF_THE_MACHINE: dict[str, Any] = {
     "x_disable_meta": True,
     "x_disable_stats": True,
@@ -28,6 +26,10 @@ NOTHING_OF_THE_MACHINE: dict[str, Any] = {
     "save_code": False,
     "console": "off",
     "host": "hidden",
+    # W&B's core uploads the program's path whatever the switches above say.
+    "program": "lgm",
+    "program_abspath": "lgm",
+    "program_relpath": "lgm",
 }
 
 
@@ -52,6 +54,8 @@ class Tracker:
 
         media: dict[str, Any] = {f"figures/{name}": wandb.Image(str(path)) for name, path in figures.items()}
         for name, frame in tables.items():
+            # W&B drops the rows past this limit without a word.
+            wandb.Table.MAX_ROWS = max(wandb.Table.MAX_ROWS, len(frame))
             cells = frame.astype(object).where(frame.notna(), None)
             media[name] = wandb.Table(list(cells.columns), cells.to_numpy().tolist(), allow_mixed_types=True)
             # A bound table is a file of the run. An unbound one becomes an artifact, whose record holds
@@ -63,19 +67,27 @@ class Tracker:
 @contextmanager
 def tracking(logger: DictConfig, folder: Path, **identity: Any) -> Iterator[Tracker]:
     """A run that ends as failed if the block raises. `identity` is its name, group, job type and config."""
-    check_switch("logger.private", logger.private)
+    if logger.mode not in ("offline", "online", "none"):
+        raise InputError(f"logger.mode must be offline, online or none, not {logger.mode!r}.")
     if logger.mode == "none":
         yield Tracker()
         return
     wandb = import_wandb()
     withheld = NOTHING_OF_THE_MACHINE if logger.private else {}
-    settings = wandb.Settings(silent=logger.mode == "offline", **withheld)
+    tags = logger.tags if isinstance(logger.tags, ListConfig) else [logger.tags]
+    try:
+        settings = wandb.Settings(
+            silent=logger.mode == "offline",
+            project=as_text(logger.project),
+            entity=as_text(logger.entity),
+            run_tags=tuple(str(tag) for tag in tags if tag is not None) or None,
+            **withheld,
+        )
+    except (ValueError, wandb.Error) as error:
+        raise InputError(f"W&B refuses a setting under logger: {error}") from error
     try:
         run = wandb.init(
             mode=logger.mode,
-            project=logger.project,
-            entity=logger.entity,
-            tags=list(logger.tags),
             dir=folder,
             settings=settings,
             **identity,
@@ -90,6 +102,11 @@ def tracking(logger: DictConfig, folder: Path, **identity: Any) -> Iterator[Trac
         # Not `with run`, which would print the traceback of a user's mistake.
         run.finish(exit_code=exit_code)
         wandb.teardown()
+
+
+def as_text(name: object) -> str | None:
+    """The command line reads a name such as 2024 as a number, which W&B refuses."""
+    return None if name is None else str(name)
 
 
 def import_wandb() -> Any:

@@ -14,7 +14,9 @@ def run(job: Job) -> Results:
     if logger.mode != "online" or not logger.entity:
         raise InputError("A workspace is saved on W&B's server. Add logger=online logger.entity=YOUR_TEAM.")
     band = job.build("design").primary(list(job.config.bands))
-    workspace = build_workspace(logger.entity, logger.project, job.config.experiment.name, band)
+    workspace = build_workspace(
+        str(logger.entity), str(logger.project), str(job.config.experiment.name), band
+    )
     return Results([f"Workspace: {workspace.save().url}"])
 
 

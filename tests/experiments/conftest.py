@@ -14,15 +14,18 @@ from wandb.proto.wandb_internal_pb2 import Record
 def lgm_command():
     """Run the command in this process, which spares each test the imports."""
 
-    def run(folder, *arguments):
+    def run(folder, *arguments, raises=()):
         out, err, status = io.StringIO(), io.StringIO(), 0
+        error = None
         argv = patch.object(sys, "argv", ["lgm", *map(str, arguments)])
         with argv, chdir(folder), redirect_stdout(out), redirect_stderr(err):
             try:
                 main()
             except SystemExit as stop:
                 status = stop.code
-        return SimpleNamespace(status=status, out=out.getvalue(), err=err.getvalue())
+            except raises as fault:
+                status, error = 1, fault
+        return SimpleNamespace(status=status, out=out.getvalue(), err=err.getvalue(), error=error)
 
     return run
 
@@ -37,6 +40,7 @@ def offline_run():
         for record in _records(path.read_bytes()):
             if record.HasField("run"):
                 run.name, run.group = record.run.display_name, record.run.run_group
+                run.tags, run.project = list(record.run.tags), record.run.project
                 run.config = {item.key: json.loads(item.value_json) for item in record.run.config.update}
             elif record.HasField("exit"):
                 run.exit_code = record.exit.exit_code

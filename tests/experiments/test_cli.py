@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
 import torch
 from lgm.experiments.cli import quote_path
@@ -34,6 +36,10 @@ def test_help_lists_the_choices_without_loading_the_numerical_libraries():
         ("bands.alpha=[13,8]", "The band alpha"),
         ("design.groups=[patient,controll]", "Did you mean 'control'"),
         ("n_jobs=many", "n_jobs is 'many'"),
+        ("bands.alpha='48'", "The band alpha must be two frequencies"),
+        ("resamples=1", "resamples must be 0, or"),
+        ("design.checks=no", "design.checks must be true or false"),
+        ("experiment=recovery experiment.repeats=[1,2]", "one whole number"),
         ("held_out=maybe", "held_out must be true or false"),
         ("experiment=compare", "There is no sweep under multirun/"),
         ("experiment=compare experiment.sweep=.", "is not a sweep's folder"),
@@ -61,6 +67,20 @@ def test_results_never_replace_the_cohort_table(lgm_command, tmp_path):
     arguments = "experiment=fit data=table data.path=subjects.csv data.sfreq=100 hydra.run.dir=. logger=none"
     assert "would overwrite" in lgm_command(tmp_path, *arguments.split()).err
     assert (tmp_path / "subjects.csv").read_text() == table
+
+
+@pytest.mark.parametrize("groups", ["AABB", "AABBCC"])
+def test_a_group_that_exclusions_empty_is_explained_by_them(lgm_command, tmp_path, groups):
+    names = [f"s{k}" for k in range(len(groups))]
+    for k, name in enumerate(names[2:]):
+        np.save(tmp_path / f"{name}.npy", np.random.default_rng(k).standard_normal((4, 1000)))
+    table = pd.DataFrame({"path": [f"{name}.npy" for name in names], "subject": names, "group": list(groups)})
+    table.to_csv(tmp_path / "people.csv", index=False)
+    arguments = "data=table data.path=people.csv data.sfreq=100 hydra.run.dir=run logger=none n_jobs=1"
+    result = lgm_command(tmp_path, *arguments.split())
+    assert result.status == 2
+    assert "0 of A" in result.err and "There is no file" in result.err and "spelling" not in result.err
+    assert list(pd.read_csv(tmp_path / "run/excluded.csv")["subject"]) == ["s0", "s1"]
 
 
 def test_only_paths_that_hydra_refuses_are_quoted():

@@ -10,6 +10,8 @@ import pytest
 from lgm.experiments.sweep import read_sweep
 from lgm.experiments.workspace import build_workspace
 
+from lgm.errors import FitError
+
 SMALL = "data.seconds=16 bands=broad design.null_recordings=0 design.checks=false design.n_permutations=99"
 PLUG_IN = """
 class Broken:
@@ -26,7 +28,7 @@ def sweep(tmp_path_factory, lgm_command):
     (folder / "mine/broken_estimator.py").write_text(PLUG_IN)
     # The command line overrules the preset's four estimators.
     arguments = "--config-dir mine preset=bayes estimator=latent_glasso,broken,glasso,bayes_factor n_jobs=1"
-    result = lgm_command(folder, *arguments.split(), "data.n_per_group=3", *SMALL.split())
+    result = lgm_command(folder, *arguments.split(), "data.n_per_group=3", *SMALL.split(), raises=FitError)
     (result.folder,) = folder.glob("multirun/*/*")
     return result
 
@@ -40,10 +42,11 @@ def comparison(sweep, lgm_command):
 
 
 def test_a_failed_job_shows_as_failed_and_the_others_finish(sweep, offline_run):
-    assert sweep.status == 2
     assert "3 of 4 jobs finished" in sweep.out
     assert "#1 estimator=broken: failed" in sweep.out
-    assert "out of order" in sweep.err
+    assert "out of order" in str(sweep.error)
+    assert 'broken_estimator.py", line 4, in fit' in (sweep.folder / "1/error.txt").read_text()
+    assert pd.read_csv(sweep.folder / "1/excluded.csv").empty
     assert [offline_run(sweep.folder / str(job)).exit_code for job in range(4)] == [0, 1, 0, 0]
 
 
