@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override
+from hydra.core.override_parser.types import Glob, Override
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf
 
 from lgm.errors import InputError
+
+from . import shipped
 
 RECORD = "run.json"
 TRACEBACK = "error.txt"
@@ -103,9 +105,16 @@ def job_overrides(hydra: DictConfig) -> list[list[str]]:
 def _planned(hydra: DictConfig) -> list[tuple[str, ...]]:
     """The product of the swept values."""
     swept = {key: override for key, override in _overrides(hydra).items() if override.is_sweep_override()}
-    return list(
-        product(*([f"{key}={value}" for value in o.sweep_string_iterator()] for key, o in swept.items()))
-    )
+    return list(product(*([f"{key}={value}" for value in _values(o, hydra)] for key, o in swept.items())))
+
+
+def _values(override: Override, hydra: DictConfig) -> list[str]:
+    if not isinstance(pattern := override.value(), Glob):
+        return list(override.sweep_string_iterator())
+    group = override.key_or_group
+    folders = [Path(source.path) for source in hydra.runtime.config_sources if source.schema == "file"]
+    own = {path.stem for folder in folders for path in (folder / group).glob("*.yaml")}
+    return pattern.filter(sorted(own.union(shipped.options(group))))
 
 
 def _overrides(hydra: DictConfig) -> dict[str, Override]:

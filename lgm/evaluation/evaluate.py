@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from lgm.errors import InputError
 from lgm.evaluation import cautions
 from lgm.evaluation.balance import covariate_balance, measure_balance
 from lgm.evaluation.checks import Claim
@@ -30,6 +31,7 @@ from lgm.evaluation.people import People, select_people
 from lgm.evaluation.ranks import holm
 from lgm.evaluation.results import Classification, Evaluation
 from lgm.evaluation.tested_values import tested_values
+from lgm.study.plan import commonest_reasons
 
 if TYPE_CHECKING:
     from lgm.study import Study
@@ -40,7 +42,7 @@ def evaluate(study: "Study", design: Design | None = None) -> Evaluation:
     design = design or Design()
     bands, level = tuple(study.bands), design.level
     primary = design.primary(bands), design.primary_measure
-    people = select_people(study.recordings, design)
+    people = _people_left(study, design)
     covariates = covariate_matrix(study.recordings, people, design.covariates)
     scores = {name: score_values(study.recordings, people, name) for name in design.scores}
     values = values_table(study.networks, people)
@@ -112,6 +114,16 @@ def evaluate(study: "Study", design: Design | None = None) -> Evaluation:
         warnings=cautions.warnings(evaluation, study, people),
         notes=[*people.notes, *cautions.notes(evaluation), *null_notes],
     )
+
+
+def _people_left(study: "Study", design: Design) -> People:
+    try:
+        return select_people(study.recordings, design)
+    except InputError as error:
+        if study.excluded.empty:
+            raise
+        left_out = f"The study left out {len(study.excluded)} recording(s), which may be the cause."
+        raise InputError(f"{left_out} {commonest_reasons(study.excluded)} {error}") from None
 
 
 def _classify(

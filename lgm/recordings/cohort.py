@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from lgm.errors import InputError
+from lgm.recordings.preprocess import as_list
 
 KEYS = ("recording", "subject", "group", "condition")
 
@@ -53,7 +54,7 @@ class Cohort:
         """The recordings with one of these values, such as the groups to compare."""
         column = find_name(column, self.table.columns, "column")
         found = self.table[column].astype(str)
-        keep = found.isin([find_name(value, sorted(set(found) - {""}), column) for value in values])
+        keep = found.isin([find_name(value, sorted(set(found) - {""}), column) for value in as_list(values)])
         return replace(self, table=self.table[keep], sources=list(compress(self.sources, keep)))
 
     @property

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from lgm.errors import FitError, InputError
+from lgm.evaluation import evaluate
 from lgm.network import Network
 from lgm.recordings import load_recording
 from lgm.spectra import compute_spectra
@@ -84,3 +85,9 @@ def test_the_exclusions_are_told_before_a_study_fails(raw, study_of):
     with pytest.raises(InputError, match="None of the 2"):
         study_of([raw(0), raw(1)], seconds=60, on_excluded=told.append)
     assert list(told[-1]["subject"]) == ["s0", "s1"]
+
+
+def test_a_group_that_exclusions_emptied_is_explained_by_them(raw, study_of):
+    study = study_of([raw(0), raw(1), raw(2), "gone.edf"], {"group": list("AABB")})
+    with pytest.raises(InputError, match=r"^The study left out 1 .* s3: There is no file"):
+        evaluate(study)

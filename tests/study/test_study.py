@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from lgm.copula import GaussianCopula
 from lgm.errors import InputError
 from lgm.recordings import Cohort, Preprocess, load_recording
 from lgm.spectra import compute_spectra, split_spectra
@@ -74,10 +75,11 @@ def test_a_cohort_too_large_to_keep_is_read_again_with_the_same_result(raw, stud
         reads.append(1)
         return raw(0).set_annotations(mne.Annotations(5, 1, "bad"))
 
-    kept = study_of([source])
+    copula = GaussianCopula(order="last")  # choosing the order would be one more pass
+    kept = study_of([source], copula=copula)
     assert len(reads) == 1
     monkeypatch.setattr(survey, "KEPT_BYTES", 0)
-    assert study_of([source]).spectra_digest == kept.spectra_digest and len(reads) == 3
+    assert study_of([source], copula=copula).spectra_digest == kept.spectra_digest and len(reads) == 3
 
 
 def test_batches_are_cut_to_the_budget(raw, study_of, first_pair, monkeypatch):
@@ -144,3 +146,9 @@ def test_another_cohort_gets_the_same_channels_and_length(raw, study_of):
     study = study_of([raw(0, 10).drop_channels("Cz")])
     other = study.fit_like(Cohort(pd.DataFrame({"subject": ["null"]}), [raw(1, 30)]))
     assert (other.channels, other.networks["broad"][0].seconds) == (study.channels, 10)
+
+
+def test_one_name_is_not_taken_for_a_list_of_letters(raw, study_of):
+    assert list(study_of([raw(0)], bands=BANDS).refit("recorded", "alpha").networks) == ["alpha"]
+    cohort = Cohort(pd.DataFrame({"subject": list("abc"), "group": ["A", "C", "AC"]}), [None] * 3)
+    assert list(cohort.select("group", "AC").table["subject"]) == ["c"]
