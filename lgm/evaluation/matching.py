@@ -12,17 +12,18 @@ from scipy import linalg, optimize
 from lgm.errors import InputError
 
 NOISE_SHARES = (1e-5, 0.99)  # the range that is searched
+COMPARED_SHARE = 2 / 3  # of the eigenvalues. The strongest follow a few loud sources, such as the eyes
 _ROUNDING = 1e-6  # of a variance, against the channels' mean: what a file's precision leaves
 
 
 @dataclass(frozen=True, eq=False)
 class Match:
     """Attributes:
-    noise_share: the sensor noise's share of the band's power, before any reference.
+    noise_share: the sensor noise's share of the head's power in the band, before any reference.
     common_gain: what the reference does to the channels' mean: 0 for an average, 1 for one at infinity.
     n_removed: directions that cleaning took out.
     mixing: (p, p) applies that reference and those removals.
-    misfit: how far the head's eigenvalues still are from the recording's, as a root mean square in dB.
+    misfit: how far the compared eigenvalues still are from the recording's, as a root mean square in dB.
     """
 
     noise_share: float
@@ -46,11 +47,12 @@ def match_head(covariance: np.ndarray, n_filled: int, n_samples: float, heads: n
     # A new reference after cleaning leaves one contrast nearly empty, so the weakest is not compared.
     # Nor are those that are small for lack of samples.
     rank = min(p - 2 - n_removed, int(n_samples / 2))
-    if rank < 2:
+    compared = round(COMPARED_SHARE * rank)
+    if compared < 2:
         raise InputError("Too few independent channels are left to tell sensor noise from sources.")
 
     def shape(matrices: np.ndarray) -> np.ndarray:
-        variances = np.linalg.eigvalsh(contrasts.T @ matrices @ contrasts)[..., -rank:]
+        variances = np.linalg.eigvalsh(contrasts.T @ matrices @ contrasts)[..., -rank:][..., :compared]
         levels = 10 * np.log10(np.maximum(variances, np.finfo(float).eps))
         return levels - levels.mean(axis=-1, keepdims=True)
 

@@ -86,9 +86,10 @@ def _matches(
 def _described(matched: pd.DataFrame) -> str:
     usual, shares = matched.median(), 100 * matched["noise_share"]
     return (
-        f"The null has the cohort's reference, its sensor noise (a median of {shares.median():.2g}% of the "
-        f"band's power, from {shares.min():.2g}% to {shares.max():.2g}%) and its removed directions "
-        f"(a median of {usual['directions_removed']:g}). Their eigenvalues agree to {usual['misfit']:.1f} dB."
+        f"The null has the cohort's reference, its sensor noise (a median of {shares.median():.1f}% of the "
+        f"null's power in the band, from {shares.min():.1f}% to {shares.max():.1f}%) and its removed "
+        f"directions (a median of {usual['directions_removed']:g}). Their smaller eigenvalues agree to "
+        f"{usual['misfit']:.1f} dB."
     )
 
 

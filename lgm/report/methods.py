@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from lgm.copula import GaussianCopula, NoCopula
+from lgm.evaluation.people import OTHER_COLUMN
 from lgm.evaluation.permutation import MOST_SHUFFLES
 from lgm.evaluation.power import usual_bands
 from lgm.evaluation.results import DipoleNull, Evaluation
@@ -51,7 +52,7 @@ def methods_paragraph(
         sentences.append(
             f"As a null, {simulations} of independent dipoles in a spherical head took the same steps. "
             "Each had the reference and removed directions of one real recording, and sensor noise chosen to "
-            "match the eigenvalues of its covariance."
+            "match the smaller eigenvalues of its covariance."
         )
     return " ".join([*sentences, _software(setup, evaluation)])
 
@@ -142,6 +143,14 @@ def _tests(evaluation: Evaluation) -> list[str]:
         f"Holm's correction over {count(len(tests), 'test')} shared a family-wise level of {design.level:g} "
         f"with a maximum-statistic test of single edges ({design.n_permutations} permutations).",
     ]
+    sentences += [
+        f"Only the {name} {value} was used."
+        for name, value in (("condition", design.condition), ("group", design.group))
+        if value is not None
+    ]
+    if (evaluation.people["n_recordings"] > 1).any():
+        over = f", over all their {OTHER_COLUMN[evaluation.by]}s" * design.average
+        sentences.append(f"A person's recordings in one {evaluation.by} were averaged{over}.")
     if any(finding.primary for finding in evaluation.findings):
         sentences.append(
             f"The primary test was of {label(design.primary_measure)} in the {evaluation.primary_band} band."

@@ -14,9 +14,10 @@ from lgm.simulate import from_dipoles
 from lgm.study import Study, run_study
 
 
-def record(seed, noise, removed=0, reference=None, sfreq=128):
+def record(seed, noise, removed=0, reference=None, sfreq=128, blinks=0):
     simulation = from_dipoles(seconds=30, sfreq=sfreq, seed=seed, sensor_noise=noise)
     data = simulation.data
+    data[:2] += blinks * np.random.default_rng([seed, 1]).standard_normal(data.shape[1])
     # Like ICA's components, these are uncorrelated with what remains.
     rotation = np.linalg.qr(np.random.default_rng(seed).standard_normal((19, 19))).Q
     components = rotation[:removed] @ np.linalg.svd(data, full_matrices=False).Vh
@@ -53,7 +54,7 @@ def matched(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("noise", "removed", "sfreq"), [(0.1, 0, 128), (0.5, 0, 128), (0.5, 0, 256), (0.3, 2, 128)]
+    ("noise", "removed", "sfreq"), [(0.25, 0, 128), (0.5, 0, 128), (0.5, 0, 256), (0.3, 2, 128)]
 )
 def test_the_null_recovers_the_noise_and_the_cleaning(matched, noise, removed, sfreq):
     study, found, null = matched(noise=noise, removed=removed, sfreq=sfreq)
@@ -61,6 +62,11 @@ def test_the_null_recovers_the_noise_and_the_cleaning(matched, noise, removed, s
     filled = [np.median([net.basis.shape[1] for net in own.networks["broad"]]) for own in (study, null)]
     assert filled[0] == filled[1]
     assert removed - 1 <= found["directions_removed"].median() <= removed  # an average can refill one
+
+
+def test_a_quiet_cohort_gets_a_quiet_null_and_a_loud_source_hides_no_noise(matched):
+    assert matched(noise=0.02)[1]["sensor_noise"].median() < 0.15
+    assert matched(noise=0.5, blinks=2)[1]["sensor_noise"].median() == pytest.approx(0.5, abs=0.1)
 
 
 def common_share(study):
