@@ -94,3 +94,30 @@ def test_a_bids_file_of_epochs_loses_its_response(tmp_path):
     description = {"RecordingType": "epoched", "EpochLength": 1}
     stem.with_name(f"{stem.name}_eeg.json").write_text(json.dumps(description))
     assert loaded(f"{stem}_eeg.set").data.std(axis=1).max() < 1.05e-5
+
+
+def coloured_epochs(seconds, exponent, seed):
+    freqs = np.maximum(np.fft.rfftfreq(128 * 120, 1 / 128), 0.2)
+    data = np.fft.irfft(np.fft.rfft(noise(1, 128 * 120, seed)[0]) * freqs ** (-exponent / 2))
+    return as_epochs(data.reshape(19, -1, round(128 * seconds)).swapaxes(0, 1))
+
+
+@pytest.mark.parametrize("spectrum", [lgm.Multitaper(), lgm.Welch()])
+def test_epochs_too_short_for_the_band_are_refused(spectrum):
+    with pytest.raises(lgm.InputError, match=r"0\.5 s are too short for 1-4 Hz.*bands=broad"):
+        lgm.fit(coloured_epochs(0.5, 0, 0), fmin=1, fmax=4, spectrum=spectrum)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "exponent", "band"), [(0.25, 0, (4, 30)), (0.5, 2, (4, 8)), (1, 1, (1, 4)), (2, 2, (1, 4))]
+)
+def test_chance_coherence_in_short_epochs_is_what_the_counts_say(seconds, exponent, band):
+    scores = []
+    for seed in range(3):
+        epochs = coloured_epochs(seconds, exponent, seed)
+        recording = lgm.load_recording(epochs, preprocess=lgm.Preprocess(reference="recorded"))
+        spectra = lgm.compute_spectra(recording, {"b": band})["b"]
+        scales = np.sqrt(np.einsum("fii->fi", spectra.matrices).real / np.sqrt(spectra.n_samples)[:, None])
+        scores.append((spectra.matrices / scales[:, :, None] / scales[:, None])[:, *np.triu_indices(19, 1)])
+    between_blocks = np.atleast_2d(np.cov(np.hstack(scores)).real)
+    assert 0.85 < np.linalg.norm(between_blocks) / np.sqrt(len(between_blocks)) < 1.15

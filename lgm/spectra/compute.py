@@ -1,6 +1,7 @@
 """From a recording to the spectra of its bands."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +11,7 @@ from lgm.errors import InputError
 from lgm.recordings.recording import Recording
 from lgm.spectra.leakage import check_held
 from lgm.spectra.methods import Multitaper, Spectrum, effective_samples, fourier_coefficients, within
+from lgm.spectra.resolution import check_resolved, checked_counts
 from lgm.spectra.scores import gaussian_scores
 from lgm.spectra.spectra import Spectra
 from lgm.spectra.subspace import find_subspace
@@ -118,6 +120,8 @@ def _spectra(
     check_bands(recording, bands)
     n_segments, length = segments.shape
     linear, scores, preparation = gaussian_scores(recording, segments, n_training, copula)
+    common_mode = 1 / linear[:, : n_training * length].std(axis=1)
+    common_mode /= np.linalg.norm(common_mode)
     subspace = find_subspace(linear[:, : n_training * length], scores[:, : n_training * length])
 
     data = np.take(recording.data, segments, axis=1)
@@ -136,6 +140,7 @@ def _spectra(
     for name, (fmin, fmax) in bands.items():
         bins = np.flatnonzero(within(freqs, (fmin, fmax)))
         _check_enough(len(bins), (fmin, fmax), seconds, len(data))
+        check_resolved(basis[:, bins[:1]], (fmin, fmax), recording.sfreq)
         chosen = np.take(coefficients, bins, axis=2)
         if spectrum.is_real:
             chosen = np.sqrt(2) * np.concatenate([chosen.real, chosen.imag], axis=1)
@@ -153,12 +158,12 @@ def _spectra(
                 np.mean(segment_power[:, bins] / power[bins], axis=(1, 2)), QUIETEST
             )
             per_segment = np.array([effective_samples(basis[:, block]) for block in blocks])
-        spectra[name] = Spectra(
+        nominal = Spectra(
             coefficients=chosen,
             bin_freqs=freqs[bins],
             bin_weights=weights,
             bounds=bounds,
-            samples_per_segment=per_segment * recording.independent_share,
+            samples_per_segment=per_segment,
             segment_weights=segment_weights,
             segment_ids=np.arange(n_segments),
             segment_seconds=length / recording.sfreq,
@@ -167,7 +172,11 @@ def _spectra(
             subspace=subspace,
             positions=recording.positions,
             preparation=preparation,
+            sfreq=recording.sfreq if recording.band_pass is None else recording.band_pass.sfreq,
+            common_mode=common_mode,
         )
+        per_segment = checked_counts(nominal, n_training) * recording.independent_share
+        spectra[name] = replace(nominal, samples_per_segment=per_segment)
     return spectra
 
 

@@ -28,6 +28,8 @@ class Spectra:
         segment_weights: (segments,) likewise over time, so that a burst cannot outweigh the other segments.
         segment_ids: (segments,) which segment of the recording each is; a resample repeats some.
         preparation: what ran between the clean signals and the scores.
+        sfreq: the rate before any resampling, whose period bounds the delays between channels.
+        common_mode: (p,) the pattern in the scores of a signal that is equal in all channels.
     """
 
     coefficients: np.ndarray
@@ -43,6 +45,8 @@ class Spectra:
     subspace: Subspace
     positions: np.ndarray | None = None
     preparation: Preparation | None = None
+    sfreq: float | None = None
+    common_mode: np.ndarray | None = None
 
     @cached_property
     def matrices(self) -> np.ndarray:
@@ -100,7 +104,7 @@ class Spectra:
 
     def digest(self) -> str:
         """A hash of everything that a fit can depend on."""
-        content = hashlib.sha256(repr((self.segment_seconds, self.band, self.channels)).encode())
+        content = hashlib.sha256(repr((self.segment_seconds, self.band, self.channels, self.sfreq)).encode())
         positions = np.zeros(0) if self.positions is None else self.positions
         layout = (self.bin_freqs, self.bin_weights, self.bounds, self.samples_per_segment, self.segment_ids)
         for array in (
@@ -109,6 +113,7 @@ class Spectra:
             *layout,
             *vars(self.subspace).values(),
             positions,
+            np.zeros(0) if self.common_mode is None else self.common_mode,
         ):
             content.update(repr(array.shape).encode())
             content.update(np.ascontiguousarray(array).tobytes())
