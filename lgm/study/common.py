@@ -6,11 +6,14 @@ so that no rule can remove a whole one.
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
 from lgm.errors import InputError
+from lgm.spectra.resolution import check_resolved
+from lgm.study.settings import Settings
 from lgm.study.survey import Survey
 
 MIN_SHARE_OF_USUAL_LENGTH = 0.5
@@ -26,6 +29,28 @@ def too_short(table: pd.DataFrame, surveys: Mapping[int, Survey], seconds: float
         least, rule = seconds, f"less than the {seconds:g} s asked for"
     short = lengths[lengths < least - 1e-6]
     return {row: f"Too short: {length:g} s of clean data, {rule}." for row, length in short.items()}
+
+
+def unresolved(surveys: Mapping[int, Survey], settings: Settings) -> dict[int, str]:
+    """The rows whose own segments are too short for a band. Shared, they would lose it for everybody."""
+
+    @cache
+    def refusal(seconds: float, sfreq: float) -> str | None:
+        try:
+            for band in settings.bands.values():
+                freqs, waves = settings.spectrum.basis(round(seconds * sfreq), sfreq, *band)
+                if not len(freqs):
+                    return (
+                        f"No frequency of segments of {seconds:.3g} s falls in {band[0]:g}-{band[1]:g} Hz. "
+                        "Widen it, or raise segment_seconds."
+                    )
+                check_resolved(waves[:, :1], band, sfreq)
+        except InputError as error:
+            return str(error)
+        return None
+
+    reasons = {row: refusal(survey.segment_seconds, survey.outline.sfreq) for row, survey in surveys.items()}
+    return {row: reason for row, reason in reasons.items() if reason}
 
 
 def too_broken(table: pd.DataFrame, surveys: Mapping[int, Survey]) -> dict[int, str]:

@@ -9,7 +9,15 @@ from lgm.errors import InputError
 from lgm.recordings import Cohort
 from lgm.recordings.preprocess import as_list
 from lgm.spectra.compute import MIN_SEGMENTS
-from lgm.study.common import common_channels, common_segment_seconds, lacking, listed, too_broken, too_short
+from lgm.study.common import (
+    common_channels,
+    common_segment_seconds,
+    lacking,
+    listed,
+    too_broken,
+    too_short,
+    unresolved,
+)
 from lgm.study.duplicates import find_duplicates
 from lgm.study.notes import channel_notes, cut_note, length_note, reference_notes, segment_note
 from lgm.study.order import common_copula
@@ -113,8 +121,9 @@ def plan_study(
     """Survey a cohort, and apply the rules for duplicates, length, channels and segments, in that order."""
     surveys, unreadable = survey_cohort(cohort, settings)
     plan = Plan(cohort, settings, surveys, on_excluded=on_excluded).without(unreadable)
+    plan = plan.without(unresolved(plan.surveys, settings))
     plan = plan.without(
-        find_duplicates(cohort.table, {row: found.fingerprint for row, found in surveys.items()})
+        find_duplicates(cohort.table, {row: found.fingerprint for row, found in plan.surveys.items()})
     )
     plan = plan.without(too_short(cohort.table, plan.surveys, settings.seconds))
     channels = common_channels(cohort.table, plan.surveys)

@@ -51,6 +51,13 @@ def test_one_recording_in_crumbs_does_not_cost_the_others_their_resolution(raw, 
     assert study.notes[-1] == "Every recording is cut into segments of 2 s."
 
 
+def test_epochs_too_short_for_a_band_cost_only_their_recording(raw, study_of):
+    study = study_of([raw(0, 48), raw(1, 48), epochs(2, 128)], bands={"slow": (1, 3)})
+    assert study.segment_seconds == 2
+    (reason,) = study.excluded["reason"]
+    assert "1 s are too short for 1-3 Hz" in reason
+
+
 def test_the_length_is_what_was_really_used(raw, study_of):
     study = study_of([raw(0)], seconds=15)
     assert study.seconds == study.networks["broad"][0].seconds == 14
