@@ -238,9 +238,11 @@ class Network:
 
     def summary(self) -> str:
         edges = f"{self.n_edges} edges" if self.has_edges else "no edges in the model"
+        fits_hidden = self.diagnostics.get("fits_hidden", True)
+        hidden = f"{self.n_hidden} hidden" if fits_hidden else "no hidden variables in the model"
         found = (
             f"{len(self.channels)} channels, {self.band[0]:g}-{self.band[1]:g} Hz, {self.seconds:g} s: "
-            f"{edges}, {self.n_lagged} lagged, {self.n_hidden} hidden."
+            f"{edges}, {self.n_lagged} lagged, {hidden}."
         )
         dropped = [f"{name} ({why})" for name, why in self.diagnostics.get("dropped", {}).items()]
         more = f" and {len(dropped) - MOST_NAMED} more" if len(dropped) > MOST_NAMED else ""

@@ -61,3 +61,9 @@ def test_agreement_is_the_mean_dice_of_edges():
 def test_an_unknown_band_is_named():
     with pytest.raises(InputError, match=r"'gamma'.*broad"):
         compare_variants([variant()], "gamma", 1)
+
+
+def test_a_variant_in_which_only_single_edges_differ_has_a_finding():
+    metrics = finding(0.6) | {"broad/edges/p_corrected": 0.004, "broad/edges/significant": True}
+    findings = compare_variants([variant(metrics=metrics)], "broad", 2).findings
+    assert findings[["measure", "p_over_variants"]].to_numpy().tolist() == [["edges", 0.008]]

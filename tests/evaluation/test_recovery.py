@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import lgm
+from lgm.convex import FixedPenalties
 from lgm.evaluation.recovery import score_recovery
 
 
@@ -20,3 +21,11 @@ def test_a_complete_graph_has_full_recall_and_the_precision_of_chance():
 def test_an_unknown_simulator_is_named():
     with pytest.raises(lgm.InputError, match="'dipole'"):
         score_recovery(Complete(), simulators=["dipole"])
+
+
+def test_a_model_without_hidden_variables_is_not_scored_on_their_count():
+    estimator = lgm.GraphicalLasso(selection=FixedPenalties(0.3))
+    table = score_recovery(
+        estimator, simulators=["var"], seconds=[10], n_hidden=[0], repeats=1, progress=False
+    )
+    assert table[["found_hidden", "hidden_exact"]].isna().all(axis=None)
