@@ -145,7 +145,7 @@ def null_matching(size: int, cache: Path | None) -> pd.DataFrame:
     """What the dipole null takes from cohorts of known noise and cleaning, and the edges of both."""
     rows, table = [], pd.DataFrame({"subject": [f"s{seed:04d}" for seed in range(size)]})
     for noise, removed in NULL_HEADS:
-        settings = {"noise": noise / SENSOR_NOISE, "removed": removed, "pairs": ()}
+        settings: dict[str, Any] = {"noise": noise / SENSOR_NOISE, "removed": removed, "pairs": ()}
         cohort = Cohort(table, [partial(record, seed, 0.0, **settings) for seed in range(size)])
         bands = {"broad": BANDS["broad"]}
         study = run_study(cohort, bands=bands, estimator=LatentGraphicalLasso(), cache_dir=cache, n_jobs=1)
