@@ -5,7 +5,13 @@ from itertools import compress
 
 from lgm.recordings.damage import cut_damage, flat_channels
 from lgm.recordings.evoked import cut_artefacts_beside_evoked
-from lgm.recordings.faulty_channels import copies, loud_channels, quiet_sample, silent_channels
+from lgm.recordings.faulty_channels import (
+    copies,
+    loud_channels,
+    quiet_sample,
+    silent_channels,
+    without_loud_sources,
+)
 from lgm.recordings.flat_reference import reference_electrode
 from lgm.recordings.preprocess import Preprocess
 from lgm.recordings.repeats import cut_repeats
@@ -22,12 +28,18 @@ def clean(signals: Signals, preprocess: Preprocess) -> Signals:
 
     average = signals.reference(preprocess.reference) == "average"
     sample = quiet_sample(signals, average)
-    reasons |= copies(signals.channels, sample, average)
+    # A fault counts only if it also shows without the loud sources.
+    calm = without_loud_sources(sample)
+    still_alike = copies(signals.channels, calm, average)
+    reasons |= {
+        name: why for name, why in copies(signals.channels, sample, average).items() if name in still_alike
+    }
     if average:
-        silent = silent_channels(signals.channels, sample, flat)
+        still_silent = silent_channels(signals.channels, calm, flat)
+        silent = [name for name in silent_channels(signals.channels, sample, flat) if name in still_silent]
         reasons |= dict.fromkeys(silent, "almost flat")
         live = [name for name in signals.channels if name not in reasons]
-        if name := reference_electrode(signals, sample, flat + silent, live):
+        if name := reference_electrode(signals, calm, flat + silent, live):
             del reasons[name]
             signals = replace(signals, flat_reference=name)
         kept = [name not in reasons for name in signals.channels]

@@ -9,6 +9,7 @@ from lgm.recordings.signals import Signals
 COPY_TOLERANCE = 1e-6  # in 1 − |correlation|; 16-bit rounding stays below it
 LOUD_CHANNEL = 20
 SILENT_CHANNEL = 1 / 20
+LOUD_SOURCE = 4  # in amplitude, over all weaker directions together
 _SAMPLE_SECONDS = 40
 
 
@@ -21,6 +22,22 @@ def quiet_sample(signals: Signals, average: bool) -> np.ndarray:
     typical = np.median(power, axis=1, keepdims=True)
     loudness = np.divide(power, typical, out=np.zeros_like(power), where=typical > 0).max(axis=0)
     return windows[:, loudness <= np.quantile(loudness, 0.7)].reshape(len(windows), -1)
+
+
+def without_loud_sources(sample: np.ndarray) -> np.ndarray:
+    """`sample` (p, m) less the few sources that dwarf the rest, if there are any.
+
+    Beside such a source a channel that it misses looks silent, and two that it fills look alike.
+    """
+    centred = sample - sample.mean(axis=0)
+    powers, patterns = np.linalg.eigh(centred @ centred.T)
+    is_loud = powers > LOUD_SOURCE**2 * (powers.cumsum() - powers)
+    is_loud[: len(powers) - len(powers) // 4] = False
+    if not is_loud.any():
+        return sample
+    loud = slice(is_loud.argmax(), None)
+    courses = (patterns[:, loud] / np.sqrt(powers[loud])).T @ centred
+    return sample - sample @ courses.T @ courses
 
 
 def copies(channels: tuple[str, ...], sample: np.ndarray, average: bool) -> dict[str, str]:
@@ -48,8 +65,16 @@ def loud_channels(channels: list[str], sample: np.ndarray) -> dict[str, str]:
     differences = np.maximum(squares[:, None] + squares - 2 * sample @ sample.T, 0)  # free of the reference
     amplitude = np.sqrt(np.median(differences, axis=1))
     typical = np.median(amplitude)
+    signals = sample - sample[amplitude.argmin()]
+
+    def is_its_own(i: int) -> bool:
+        """A loose electrode's noise is in no other. A source that several loud ones share is modelled."""
+        others = signals[(amplitude > LOUD_SOURCE * typical) & (np.arange(len(signals)) != i)].T
+        rest = signals[i] - others @ np.linalg.lstsq(others, signals[i])[0]
+        return bool(rest @ rest > signals[i] @ signals[i] / 2)
+
     return {
-        name: f"{value / typical:.0f} times as loud as the other electrodes"
-        for name, value in zip(channels, amplitude, strict=True)
-        if value > max(LOUD_CHANNEL, len(channels)) * typical > 0
+        name: f"{amplitude[i] / typical:.0f} times as loud as the other electrodes"
+        for i, name in enumerate(channels)
+        if amplitude[i] > max(LOUD_CHANNEL, len(channels)) * typical > 0 and is_its_own(i)
     }
