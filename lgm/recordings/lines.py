@@ -4,42 +4,61 @@ import numpy as np
 from scipy import fft, ndimage, signal, stats
 
 from lgm.recordings import spans as sp
-from lgm.recordings.splines import line_curves
+from lgm.recordings.splines import Line, line_curves
 
 FALSE_ALARM_RATE = 0.001  # for each recording and test, were the signals Gaussian
 MOST_LINES = 24
+WIDEST_HZ = 0.5
 SECONDS_JUDGED = 240
 # A brain rhythm is a hertz wide or more, so its peak does not stand out from this neighbourhood.
 NEIGHBOURHOOD_HZ = 0.5
 NEIGHBOURS = (8, 64)  # on either side: the fewest and the most
 FEWEST_WINDOWS = 8
+_TINY = np.finfo(float).tiny
 _LOBE = 2  # the bins on either side that a Hann window spreads a sine over
 
 
 def find_lines(
     data: np.ndarray, spans: np.ndarray, sfreq: float, within: tuple[float, float]
-) -> tuple[float, ...]:
-    """The frequencies, `within` a range in Hz, of the lines in `data` (p, n), which must hold no drift."""
+) -> tuple[Line, ...]:
+    """The lines, `within` a range in Hz, of `data` (p, n), which must hold no drift."""
     length = _window_length(spans, sfreq)
     indices = sp.windows(spans, length, max(1, round(SECONDS_JUDGED * sfreq / length)))
-    sample = _whitened(np.take(data, indices.ravel(), axis=1))
+    sample = np.take(data, indices.ravel(), axis=1)
     windows = length * (np.arange(len(indices))[:, None] + np.array([0, 1]))
     spacing = sfreq / length
-    lines: list[float] = []
-    powers = _periodograms(sample, length)
+    sample = sample[np.ptp(sample, axis=1) > 0]  # not the reference electrode
+    spectra = _spectra(sample, length)
+    bins = np.arange(_LOBE, spectra.shape[-1] - _LOBE)
+    bins = bins[(within[0] < bins * spacing) & (bins * spacing < within[1])]
+    if not (len(bins) and len(sample)):
+        return ()
+    whitener = _whitener(spectra[:, :, bins[0] : bins[-1] + 1])
+    powers = _powers(whitener, spectra)
     # Kept as it was: a removed line leaves a dip, beside which anything would stand out.
     background = powers.mean(axis=1)
-    # Looking again finds what a line hid, and the side bands of one whose frequency wanders.
-    while new := [
-        frequency
-        for frequency in _peaks(powers, background, spacing, within)
-        if all(abs(frequency - old) > spacing / 2 for old in lines)
-    ][: MOST_LINES - len(lines)]:
-        for frequency in new:
-            sample -= line_curves(windows, sfreq, frequency).fit(sample)
-        lines += new
-        powers = _periodograms(sample, length)
+    lines: list[Line] = []
+    # Looking again finds what a line hid, and the trace of one whose frequency wanders.
+    while changed := _account_for(_peaks(powers, background, bins, spacing), lines, spacing):
+        for line in changed:
+            sample -= line_curves(windows, sfreq, line).fit(sample)
+        powers = _powers(whitener, _spectra(sample, length))
     return tuple(sorted(lines))
+
+
+def _account_for(peaks: list[float], lines: list[Line], spacing: float) -> list[Line]:
+    """Add each peak to `lines`, or widen the line that it lies beside. Returns the lines that changed."""
+    changed: dict[int, Line] = {}
+    for peak in peaks:
+        distances = [abs(peak - line.frequency) for line in lines]
+        if min(distances, default=np.inf) < WIDEST_HZ / 4 + spacing:
+            at = int(np.argmin(distances))
+            if at not in changed and lines[at].width < WIDEST_HZ:
+                changed[at] = lines[at] = lines[at]._replace(width=2 * lines[at].width)
+        elif len(lines) < MOST_LINES:
+            lines.append(Line(peak))
+            changed[len(lines) - 1] = lines[-1]
+    return list(changed.values())
 
 
 def _window_length(spans: np.ndarray, sfreq: float) -> int:
@@ -49,31 +68,35 @@ def _window_length(spans: np.ndarray, sfreq: float) -> int:
     return fft.prev_fast_len(int(min(typical, SECONDS_JUDGED * sfreq)), real=True)
 
 
-def _whitened(data: np.ndarray) -> np.ndarray:
-    """Uncorrelated mixtures of the channels, so that a loud shared source hides no line."""
-    data = data - data.mean(axis=1, keepdims=True)
-    covariance = data @ data.T
-    scales = np.sqrt(np.maximum(np.diag(covariance), np.finfo(float).tiny))
-    variances, directions = np.linalg.eigh(covariance / np.outer(scales, scales))
-    # The floor keeps the rounding noise in a removed direction small.
-    return ((directions / np.sqrt(np.maximum(variances, 0) + 1e-4)) @ directions.T / scales) @ data
-
-
-def _periodograms(data: np.ndarray, length: int) -> np.ndarray:
+def _spectra(data: np.ndarray, length: int) -> np.ndarray:
     """(p, K, B) of `data` (p, K × length), under Hann's window."""
-    spectra = fft.rfft(data.reshape(len(data), -1, length) * signal.windows.hann(length, sym=False))
-    return spectra.real**2 + spectra.imag**2 + np.finfo(float).tiny
+    return fft.rfft(
+        data.reshape(len(data), data.shape[1] // length, length) * signal.windows.hann(length, sym=False)
+    )
 
 
-def _peaks(
-    powers: np.ndarray, background: np.ndarray, spacing: float, within: tuple[float, float]
-) -> list[float]:
-    """The lines in `powers` (p, K, B), the highest over `background` (p, B) first, in Hz."""
+def _whitener(spectra: np.ndarray) -> np.ndarray:
+    """(p, p) uncorrelated mixtures of the channels, so that a loud shared source hides no line.
+
+    Every frequency of `spectra` (p, K, B) counts alike, or a strong line would be whitened away itself.
+    """
+    power = np.mean(spectra.real**2 + spectra.imag**2, axis=1) + _TINY
+    typical = np.exp(np.log(power).mean(axis=1, keepdims=True))
+    levelled = spectra / np.sqrt(typical * np.mean(power / typical, axis=0))[:, None]
+    parts = levelled.reshape(len(spectra), -1).view(float)
+    variances, directions = np.linalg.eigh(parts @ parts.T / parts.shape[1])
+    # The floor keeps the rounding noise in a removed direction small.
+    return (directions / np.sqrt(np.maximum(variances, 0) + 1e-4)) @ directions.T / np.sqrt(typical.T)
+
+
+def _powers(whitener: np.ndarray, spectra: np.ndarray) -> np.ndarray:
+    mixed = (whitener @ spectra.reshape(len(spectra), -1).view(float)).view(complex).reshape(spectra.shape)
+    return mixed.real**2 + mixed.imag**2 + _TINY
+
+
+def _peaks(powers: np.ndarray, background: np.ndarray, bins: np.ndarray, spacing: float) -> list[float]:
+    """The lines among the `bins` of `powers` (p, K, B), in Hz, the highest over `background` (p, B) first."""
     power = powers.mean(axis=1)
-    bins = np.arange(_LOBE, power.shape[1] - _LOBE)
-    bins = bins[(within[0] < bins * spacing) & (bins * spacing < within[1])]
-    if not len(bins):
-        return []
     level = FALSE_ALARM_RATE / (len(power) * len(bins))
     reach = int(np.clip(NEIGHBOURHOOD_HZ / spacing, *NEIGHBOURS))
 
@@ -92,13 +115,11 @@ def _peaks(
     heights = power[rows, tops] / floor
     is_line = heights > limits[rows, columns]
 
-    found: list[float] = []
-    for _, row, top in sorted(zip(-heights[is_line], rows[is_line], tops[is_line], strict=True)):
-        below, middle, above = np.sqrt(power[row, top - 1 : top + 2])
-        place = top + 2 * (above - below) / (below + 2 * middle + above)  # exact for a sine under Hann
-        if all(abs(place - other) > _LOBE for other in found):
-            found.append(place)
-    return [float(place * spacing) for place in found]
+    highest_first = np.flatnonzero(is_line)[np.argsort(-heights[is_line])]
+    rows, tops = rows[highest_first], tops[highest_first]
+    below, middle, above = (np.sqrt(power[rows, tops + step]) for step in (-1, 0, 1))
+    places = tops + 2 * (above - below) / (below + 2 * middle + above)  # exact for a sine under Hann's window
+    return (places * spacing).tolist()
 
 
 def _narrow_limit(level: float, reach: int) -> float:

@@ -93,18 +93,19 @@ def prepare(
     quality: Mapping[str, float] | None = None,
 ) -> Recording:
     """Filter clean signals, take out steady lines, reference and resample. This uses up `signals.data`."""
-    signals = without_evoked(signals)
-    recording = outline(signals, preprocess)
-    band_pass = band_pass_for(signals.sfreq, preprocess, fmin, fmax)
     signals.data[:, ~covered(signals.spans, signals.data.shape[1])] = 0
     if signals.flat_reference in signals.channels:
         signals.data[signals.channels.index(signals.flat_reference)] = 0
+    recorded, signals = signals, without_evoked(signals)
+    recording = outline(signals, preprocess)
+    band_pass = band_pass_for(signals.sfreq, preprocess, fmin, fmax)
     average = recording.reference == "average"
 
     data = filter_and_reference(signals.data, signals.spans, band_pass, average)
     # Lines are sought under the reference that is analysed, so that the recorded one changes nothing.
     passed = (band_pass.highpass or band_pass.stopped, band_pass.stop_band)
-    lines = () if preprocess.keep_lines else find_lines(data, signals.spans, signals.sfreq, passed)
+    keep_lines = preprocess.keep_lines or preprocess.keep_evoked  # which is as steady as a line
+    lines = () if keep_lines else find_lines(data, signals.spans, signals.sfreq, passed)
     if lines:
         # They leave before the filter, which would ring where a span breaks them off.
         data = without_lines(signals.data, signals.spans, band_pass, lines)
@@ -112,7 +113,7 @@ def prepare(
 
     if recording.sfreq != signals.sfreq:
         data = _resampled(data, signals.spans, recording.spans)
-    unfiltered = Unfiltered(signals.data, preprocess.keep_lines, checksum(data))
+    unfiltered = Unfiltered(recorded, keep_lines, checksum(data))
     limits = [edge for edge in (signals.lowpass, band_pass.lowpass, signals.sfreq / 2) if edge]
     lowpass = min(limits) if min(limits) < recording.sfreq / 2 else None
     return replace(
@@ -121,7 +122,7 @@ def prepare(
         lowpass=lowpass,
         quality=quality or {},
         band_pass=band_pass,
-        lines=lines,
+        lines=tuple(line.frequency for line in lines),
         unfiltered=unfiltered if recording.sfreq == signals.sfreq else None,
     )
 

@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri, softmax
 
 from lgm.recordings import spans as sp
 from lgm.recordings.filters import BandPass
-from lgm.recordings.splines import Curves, drift_curves, line_curves
+from lgm.recordings.splines import Curves, Line, drift_curves, line_curves
 
-# Eight rounds leave exp(z) and z³ within 2% of z's variance in the band; the first leaves 15%.
-REWEIGHTINGS = 8
-_KNOT_SCORES = np.linspace(-2.4, 2.4, 13)
+# A fixed number of rounds keeps the result smooth in the data. Momentum halves the number needed.
+ROUNDS, MOMENTUM = 10, 0.4
+_KNOT_SCORES = np.linspace(-2.6, 2.6, 13)
 _SAMPLES_AT_ONCE = 2**18
 
 
 def without_lines(
-    data: np.ndarray, spans: np.ndarray, band_pass: BandPass, lines: Sequence[float]
+    data: np.ndarray, spans: np.ndarray, band_pass: BandPass, lines: Sequence[Line]
 ) -> np.ndarray:
     """A copy of `data` (p, n) less its least-squares `lines`. It is linear, and alike for all channels."""
     data = data.copy()
@@ -35,13 +35,13 @@ def without_lines(
 
 
 def without_nuisance(
-    data: np.ndarray, spans: np.ndarray, band_pass: BandPass, lines: Sequence[float]
+    data: np.ndarray, spans: np.ndarray, band_pass: BandPass, lines: Sequence[Line]
 ) -> np.ndarray:
     """The samples (p, m) in `spans` less their drift and `lines`, with their ranks disturbed least.
 
-    In x = g(z) + drift, an error δ in the drift moves z by δ / g′(z). So each sample is weighted by the
-    squared slope of the map from x to z, and the samples where the marginal is densest decide. The first
-    fit is unweighted, so adding a drift to the data changes nothing.
+    Least squares also takes the signals' own slow part, and what it leaves is no longer a rising function
+    of a Gaussian. So it is only the start, from which Fisher scoring climbs the copula's likelihood.
+    As that start is linear, adding a drift to the data changes nothing.
     """
     parts = []
     # Only true drift goes: a higher high-pass runs after the copula.
@@ -51,25 +51,55 @@ def without_nuisance(
         every = _curves(batch, band_pass.sfreq, highpass, lines)
         for curves in 2 * every:
             rest -= curves.fit(rest)
-        for _ in range(REWEIGHTINGS if every else 0):
-            weights = _squared_slopes(rest)
-            for curves in every:
-                rest -= curves.fit(rest, weights)
+        varies = np.ptp(rest, axis=1) > 0  # the reference electrode does not
+        if every and varies.any():
+            rest[varies] = _most_likely(rest[varies], every)
         parts.append(rest)
     return np.hstack(parts)
 
 
-def _curves(spans: np.ndarray, sfreq: float, highpass: float | None, lines: Sequence[float]) -> list[Curves]:
+def _curves(spans: np.ndarray, sfreq: float, highpass: float | None, lines: Sequence[Line]) -> list[Curves]:
     drift = [drift_curves(spans, sfreq, highpass)] if highpass else []
-    return drift + [line_curves(spans, sfreq, frequency) for frequency in lines]
+    return drift + [line_curves(spans, sfreq, line) for line in lines]
 
 
-def _squared_slopes(data: np.ndarray) -> np.ndarray:
-    """(p, n): (dz/dx)² at each sample, from the spacing of the quantiles, with a mean of 1 in each row."""
-    knots = np.sort(data)[:, (ndtr(_KNOT_SCORES) * data.shape[1]).astype(int)]
-    weights = np.ones(data.shape)
-    for row, quantiles, weight in zip(data, knots, weights, strict=True):
-        if (spread := quantiles[-1] - quantiles[0]) > 0:
-            widths = np.diff(quantiles) / spread + 1e-4  # tied values have no width
-            weight[:] = np.interp(row, (quantiles[1:] + quantiles[:-1]) / 2, widths**-2)
-    return weights / weights.mean(axis=1, keepdims=True)
+def _most_likely(data: np.ndarray, every: Sequence[Curves]) -> np.ndarray:
+    """`data` (p, n) less the curves under which their scores z are most nearly N(0, Ω⁻¹).
+
+    With s = dz/dx, a sample's log-likelihood is −½ zᵀΩz + Σ log sᵢ. Lowering xᵢ raises it by
+    sᵢ (Ωz)ᵢ − dsᵢ/dzᵢ, with the information sᵢ² Ωᵢᵢ + (dsᵢ/dzᵢ)². So the densest part of a marginal decides.
+    """
+    p, n = data.shape
+    levels = ndtri(np.arange(1, n + 1) / (n + 1))
+    # The slope is measured between quantiles, and these (knots, n) carry it smoothly to every rank.
+    middles = (_KNOT_SCORES[1:] + _KNOT_SCORES[:-1]) / 2
+    kernels = softmax(-(((levels - middles[:, None]) / np.diff(_KNOT_SCORES)[:, None]) ** 2), axis=0)
+    kernel_slopes = np.gradient(kernels, levels, axis=1)
+    scores, slopes, bends, step = np.zeros((4, p, n))
+    for _ in range(ROUNDS):
+        order = np.argsort(data) + n * np.arange(p)[:, None]
+        widths = np.diff(data.take(order[:, (ndtr(_KNOT_SCORES) * n).astype(int)]))
+        # Tied values have no width.
+        knot_slopes = np.diff(_KNOT_SCORES) / (widths + 1e-4 * data.std(axis=1, keepdims=True))
+        for values, by_rank in (
+            (scores, levels),
+            (slopes, knot_slopes @ kernels),
+            (bends, knot_slopes @ kernel_slopes),
+        ):
+            values.ravel()[order] = by_rank
+
+        precision = np.linalg.inv(scores @ scores.T / n + 0.01 * np.eye(p))
+        diagonal = np.diag(precision)[:, None]
+        gradient = slopes * (precision @ scores) - bends
+        information = slopes**2 * diagonal + bends**2
+        # Each channel steps as if the others stood still, which overshoots along a nearly removed direction.
+        damping = min(1, 2 / np.linalg.eigvalsh(precision / np.sqrt(diagonal * diagonal.T))[-1])
+        wanted = (gradient - gradient.mean(axis=1, keepdims=True)) * (damping / information)
+        weights = information / information.mean(axis=1, keepdims=True)
+        step *= MOMENTUM
+        for curves in every:
+            wanted -= (fitted := curves.fit(wanted, weights))
+            step += fitted
+        data = data - step
+    # The likelihood leaves the level open. Tied to the densest part, it is alike in stretches fitted apart.
+    return data - np.mean(weights * data, axis=1, keepdims=True)

@@ -30,6 +30,7 @@ class Preprocess:
         max_damage: a channel that is missing, stuck or clipped in more than this share of the recording's
             seconds is left out. Otherwise those stretches are cut from all channels.
         keep_lines: keep the steady lines in the pass band, such as 16.7 Hz or a steady-state response.
+            `keep_evoked` keeps them too.
         keep_evoked: keep the mean response to each kind of event in epochs, which is otherwise subtracted.
     """
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -10,8 +11,14 @@ from scipy.linalg import solveh_banded
 
 # Under a high-pass of 1 Hz, these follow a sine of 0.3 Hz to 0.01%, one of 0.5 Hz to 2%, and none above 1 Hz.
 DRIFT_KNOT_CYCLES, DRIFT_DEGREE = 0.75, 7
-# A line takes about 0.07 Hz of the spectrum with it.
-LINE_KNOT_SECONDS, LINE_DEGREE = 30.0, 2
+LINE_DEGREE = 3
+
+
+class Line(NamedTuple):
+    """A sine of that `frequency`, in Hz. Removing it takes a band about `width` Hz wide with it."""
+
+    frequency: float
+    width: float = 1 / 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +60,10 @@ def drift_curves(spans: np.ndarray, sfreq: float, highpass: float) -> Curves:
     return Curves(_splines(spans, DRIFT_KNOT_CYCLES * cycle, DRIFT_DEGREE, cycle / 4), DRIFT_DEGREE)
 
 
-def line_curves(spans: np.ndarray, sfreq: float, frequency: float) -> Curves:
+def line_curves(spans: np.ndarray, sfreq: float, line: Line) -> Curves:
     """A sine with any phase in each span, on the samples of the spans laid end to end."""
-    envelopes = _splines(spans, LINE_KNOT_SECONDS * sfreq, LINE_DEGREE, 4 * sfreq).tocoo()
-    phases = 2 * np.pi * frequency / sfreq * envelopes.row
+    envelopes = _splines(spans, sfreq / line.width, LINE_DEGREE, sfreq / line.width / 4).tocoo()
+    phases = 2 * np.pi * line.frequency / sfreq * envelopes.row
     values = np.concatenate([envelopes.data * np.cos(phases), envelopes.data * np.sin(phases)])
     places = np.tile(envelopes.row, 2), np.concatenate([2 * envelopes.col, 2 * envelopes.col + 1])
     design = sparse.csr_array((values, places), shape=(envelopes.shape[0], 2 * envelopes.shape[1]))

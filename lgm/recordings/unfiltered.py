@@ -5,16 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lgm.recordings.signals import Signals
+
 
 @dataclass(frozen=True, eq=False)
 class Unfiltered:
     """Attributes:
-    data: (p, n), with drift, lines and the recorded reference.
+    signals: with their drift, lines and evoked response, under the recorded reference.
     keep_lines: whether lines in the pass band are to stay.
     made: the checksum of the filtered signals that were made from these.
     """
 
-    data: np.ndarray
+    signals: Signals
     keep_lines: bool
     made: int
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr
 
-SAMPLES_JUDGED = 8192
+SAMPLES_JUDGED = 4096
 # Samples are paired at about this rate, so that a higher sampling rate changes no verdict.
 PAIRING_HZ = 128
 # Directions with less than this share of the median one's variance were removed, and are not judged.

@@ -5,6 +5,7 @@ channels were bent one by one, and last otherwise. Under a loud shared source th
 source's, and ranks would make hidden variables of its powers: the scores stay linear.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,14 +13,18 @@ import numpy as np
 from lgm.copula import Copula, GaussianCopula, NoCopula
 from lgm.errors import InputError
 from lgm.recordings import spans as sp
+from lgm.recordings.evoked import without_evoked
 from lgm.recordings.filters import BandPass, filter_and_reference
 from lgm.recordings.lines import find_lines
 from lgm.recordings.nuisance import without_nuisance
 from lgm.recordings.recording import Recording
+from lgm.recordings.splines import Line
+from lgm.recordings.unfiltered import Unfiltered
 from lgm.spectra.marginals import Ranking
 from lgm.spectra.preparation import Preparation
 
-# Ranks come first only for this much more likelihood, in nats a value: a tenth less unexplained variance.
+# Ranks leave their last place only for this much likelihood, in nats a value: a tenth of the unexplained
+# variance.
 CLEAR_GAIN = 0.05
 # Ranks must not change the whitened signals by more than their own size,
 MAX_DISTORTION = 1.0
@@ -65,7 +70,9 @@ def gaussian_scores(recording: Recording, segments: np.ndarray, n_training: int,
         first, first_gain = _copula_first(recording, segments, n_training, copula)
         if first_gain > gain + CLEAR_GAIN:
             return first
-    is_harmed = ranking.distortion() > MAX_DISTORTION or ranking.dominance() > MAX_DOMINANCE
+    is_harmed = (
+        gain < -CLEAR_GAIN or ranking.distortion() > MAX_DISTORTION or ranking.dominance() > MAX_DOMINANCE
+    )
     return in_order("linear") if is_harmed else last
 
 
@@ -83,32 +90,39 @@ def _has_unfiltered(recording: Recording) -> bool:
 def _copula_first(
     recording: Recording, segments: np.ndarray, n_training: int, copula: Copula
 ) -> tuple[Scored, float]:
-    """Regress out drift and lines, take ranks, then filter and reference the scores. Also the ranks' gain."""
+    """Regress out drift and lines, take ranks, then run the linear steps on the scores. Also their gain."""
     unfiltered, band_pass = recording.unfiltered, recording.band_pass
     assert unfiltered is not None and band_pass is not None
-    training_end, end = segments[n_training - 1, -1] + 1, segments[-1, -1] + 1
-    spans, held_out = (
-        sp.at_least(np.clip(recording.spans, *ends), 1) for ends in ((0, training_end), (training_end, end))
+    signals = unfiltered.signals
+    # The evoked response is the mean of all epochs, analysed or not, as in the other orders.
+    end = segments[-1, -1] + 1 if signals.trials is None else None
+    training_end = segments[n_training - 1, -1] + 1
+    training_spans, later_spans = (
+        sp.at_least(np.clip(recording.spans, *ends), segments.shape[1])
+        for ends in ((0, training_end), (training_end, end))
     )
-    # Here mains, and a line that the reference would cancel, must go too.
-    high_pass = BandPass(band_pass.sfreq, band_pass.highpass or 1, None)
-    sought = (band_pass.stop_band if unfiltered.keep_lines else high_pass.stopped, band_pass.sfreq / 2)
-    lines = find_lines(
-        filter_and_reference(unfiltered.data, spans, high_pass, False), spans, band_pass.sfreq, sought
-    )
+    lines = _recorded_lines(unfiltered, training_spans, band_pass)
+    training = without_nuisance(signals.data, training_spans, band_pass, lines)
+    ranked = np.zeros(signals.data.shape)
+    ranked[:, sp.samples(training_spans)] = training_scores = copula.scores(training)
+    if len(later_spans):
+        later = without_nuisance(signals.data, later_spans, band_pass, lines)
+        ranked[:, sp.samples(later_spans)] = copula.scores(later, training)
 
-    training = without_nuisance(unfiltered.data, spans, band_pass, lines)
-    ranked = np.zeros(unfiltered.data.shape)
-    ranked[:, sp.samples(spans)] = training_scores = copula.scores(training)
-    if len(held_out):
-        rest = without_nuisance(unfiltered.data, held_out, band_pass, lines)
-        ranked[:, sp.samples(held_out)] = copula.scores(rest, training)
-    ranked = filter_and_reference(
-        ranked, np.vstack([spans, held_out]), band_pass, recording.reference == "average"
-    )
+    spans = np.vstack([training_spans, later_spans])
+    ranked = without_evoked(replace(signals, data=ranked, spans=spans)).data
+    ranked = filter_and_reference(ranked, spans, band_pass, recording.reference == "average")
     scores = np.take(ranked, segments.ravel(), axis=1)
-    gain = Ranking(training, training_scores, recording.sfreq).gain()
-    return Scored(scores, scores, _preparation(recording, "first", lines)), gain
+    preparation = _preparation(recording, "first", tuple(line.frequency for line in lines))
+    return Scored(scores, scores, preparation), Ranking(training, training_scores, recording.sfreq).gain()
+
+
+def _recorded_lines(unfiltered: Unfiltered, spans: np.ndarray, band_pass: BandPass) -> tuple[Line, ...]:
+    """Ranks that come first also meet the mains, and lines that the reference would cancel."""
+    high_pass = BandPass(band_pass.sfreq, band_pass.highpass or 1, None)
+    lowest = band_pass.stop_band if unfiltered.keep_lines else high_pass.stopped
+    level = filter_and_reference(unfiltered.signals.data, spans, high_pass, average=False)
+    return find_lines(level, spans, band_pass.sfreq, (lowest, band_pass.sfreq / 2))
 
 
 def _preparation(recording: Recording, order: str, lines: tuple[float, ...]) -> Preparation:
