@@ -1,19 +1,19 @@
-"""Coupling with a phase that instantaneous mixing cannot produce.
+"""Coupling with a phase that neither instantaneous mixing nor the amplifier can produce.
 
-Real mixing of independent sources has a real spectral matrix, whose inverse is real too. So the test asks
-whether the unpenalised inverse has an imaginary part. It uses no estimator.
+Real mixing of independent sources has a real spectral matrix, and so have any real filters of it. So the test
+asks which pairs of filtered channels have an imaginary part. It uses no estimator.
 """
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
+from lgm.network.delays import Aligned
+from lgm.network.lag_evidence import Evidence
 from lgm.spectra import Spectra
 
 SPARE_SAMPLES = 10
-MAX_STRETCHES = 40
 # An echo's size is predicted from estimated patterns, so allow for twice the prediction.
 ECHO_MARGIN = 2.0
 LAGS = np.linspace(-0.05, 0.05, 100)
@@ -39,61 +39,102 @@ def can_test_lags(spectra: Spectra) -> bool:
 
 
 def find_lagged_edges(spectra: Spectra, error_rate: float) -> LaggedEdges:
-    """The lagged pairs. Where there is none, the chance of marking any is at most `error_rate`."""
-    p, basis = len(spectra.channels), spectra.subspace.basis
+    """The lagged pairs. Where there is none, the chance of marking any is about `error_rate`."""
+    p = len(spectra.channels)
     if not can_test_lags(spectra):
         return LaggedEdges(np.zeros((p, p), bool), np.zeros((p, p)), np.zeros((p, p), bool))
-    precision = basis @ np.linalg.inv(basis.T @ spectra.matrices @ basis) @ basis.T
-    filters = precision / np.sqrt(np.einsum("fii->fi", precision).real)[:, :, None]
-    coherency = -filters @ spectra.matrices @ filters.conj().mT
+    evidence = Evidence.of(Aligned.as_recorded(spectra))
+    bounds = _bounds(_partial_coherency(evidence.aligned).real, spectra.freqs, error_rate)
+    marked = _strongest_first(evidence, bounds)
+    if marked.any():
+        evidence, marked = _allowing_for_delays(evidence, marked, bounds, error_rate)
 
-    freedom = spectra.n_samples - basis.shape[1] + 1
-    variance = np.maximum(1 - np.abs(coherency) ** 2, 1e-6) / (2 * freedom[:, None, None])
-    variance *= _overdispersion(spectra, filters)
-    # Each block's imaginary part over its error is a t variable, so their mean square is close to an F.
-    n_blocks, level = len(coherency), error_rate / math.comb(p, 2)
-    bound = n_blocks * special.fdtri(n_blocks, 2 * freedom.mean(), 1 - level)
-
-    marked = _strongest_first(coherency, np.sqrt(variance), bound)
-    strength = np.sqrt(np.maximum(np.mean(coherency.imag**2 - variance, axis=0), 0))
+    coherency = _partial_coherency(evidence.aligned)
+    noise = (1 - coherency.real**2) / (2 * spectra.n_samples[:, None, None] - 1)
+    strength = np.sqrt(np.maximum(np.mean(coherency.imag**2 - noise, axis=0), 0)) * ~np.eye(p, dtype=bool)
     leads = np.zeros((p, p), bool)
     for i, j in np.argwhere(np.triu(marked)):
         leads[(i, j) if _lag(coherency[:, i, j], spectra.freqs) > 0 else (j, i)] = True
     return LaggedEdges(marked, (strength + strength.T) / 2, leads)
 
 
-def _overdispersion(spectra: Spectra, filters: np.ndarray) -> np.ndarray:
-    """(p, p), at least 1: how much more the imaginary part varies over time than in stationary signals.
+def _partial_coherency(aligned: Aligned) -> np.ndarray:
+    """(F, p, p): each pair's coherency, given what the other channels explain at zero lag."""
+    precision = aligned.precision
+    scales = np.sqrt(np.maximum(np.einsum("fii->fi", precision), 1e-12))[:, :, None]
+    return (1j * (precision @ aligned.matrices.imag @ precision) - precision) / scales / scales.mT
 
-    Bursts that two sources share, as alpha spindles and artefacts do, make a few segments outweigh the rest.
+
+def _bounds(real: np.ndarray, freqs: np.ndarray, error_rate: float) -> np.ndarray:
+    """(p, p): the chi-square that each pair i < j must pass, by a weighted Bonferroni correction.
+
+    A lag also makes the `real` partial coherency (F, p, p) swing as cos 2πντ. Without a lag that part is
+    independent of the imaginary one, so it may say where to look: half the error rate is shared evenly, and
+    half by the inverse rank of the swing.
     """
-    n = spectra.n_segments
-    stretches = np.array_split(np.arange(n), min(n, MAX_STRETCHES))
-    ratios = []
-    for coefficients, block_filter, m in zip(spectra.blocks(), filters, spectra.n_samples, strict=True):
-        residuals = coefficients @ block_filter.T
-        rows = [residuals[stretch].reshape(-1, len(block_filter)) for stretch in stretches]
-        parts = np.array([row.imag.T @ row.real for row in rows]) / n
-        ratios.append(len(parts) ** 2 / max(len(parts) - 1, 1) * np.var(parts - parts.mT, axis=0) * 2 * m)
-    return np.maximum(np.mean(ratios, axis=0), 1)
+    pairs = np.triu_indices(real.shape[1], 1)
+    swings = np.cos(2 * np.pi * np.outer(LAGS[LAGS > 0], freqs))
+    swings -= swings.mean(axis=1, keepdims=True)
+    swings /= np.maximum(np.linalg.norm(swings, axis=1, keepdims=True), 1e-12)
+    fisher = np.arctanh(np.clip(real[:, *pairs], -0.9999, 0.9999))
+    favour = 1 / stats.rankdata(-np.abs(swings @ fisher).max(axis=0))
+    bounds = np.full(real.shape[1:], np.inf)
+    bounds[pairs] = special.chdtri(len(freqs), error_rate * (1 / len(favour) + favour / favour.sum()) / 2)
+    return bounds
 
 
-def _strongest_first(coherency: np.ndarray, errors: np.ndarray, bound: float) -> np.ndarray:
-    """(p, p) bool: the pairs whose chi-square passes `bound`, after allowing for echoes of stronger ones.
+def _allowing_for_delays(
+    evidence: Evidence, marked: np.ndarray, bounds: np.ndarray, error_rate: float
+) -> tuple[Evidence, np.ndarray]:
+    """The evidence and the marks with the amplifier's delays undone, if it plainly has some.
 
-    A source under electrode i enters the inverse spectrum with the pattern u_i of i's instantaneous partial
-    coherency. So a lagged pair (i, j) echoes at (k, l) in proportion to u_ik u_jl − u_jk u_il.
+    Undoing them would otherwise take away true lags. Then they only unmark the pairs that they explain.
     """
-    patterns, unexplained = coherency.real.mean(axis=0), np.abs(coherency.imag)
-    marked = np.zeros(patterns.shape, bool)
+    n_blocks, p = evidence.imaginary.shape[:2]
+    least_gain = special.chdtri(p - 1, error_rate)
+    aligned = evidence.aligned.fitted(least_gain)
+    # Delays with a reference after them can mimic any one lagged pair, so it takes several to show them.
+    if marked.sum() // 2 > 1 and (mixed := aligned.referenced_afterwards()):
+        mixed = mixed.fitted(least_gain)
+        # Delays near zero lose the same directions, so the gain is that of the delays alone. It must pass
+        # what they leave, and what their free numbers and the reference's gain by chance.
+        before, after = _misfit(replace(mixed, delays=mixed.delays / 100), bounds), _misfit(mixed, bounds)
+        if before - after > after + special.chdtri((n_blocks + 1) * (p - 1), error_rate):
+            evidence = Evidence.of(mixed.fitted())
+            return evidence, _strongest_first(evidence, bounds)
+    unexplained = Evidence.of(aligned).chi_square > special.chdtri(n_blocks, error_rate)
+    return evidence, _strongest_first(evidence, np.where(unexplained, bounds, np.inf))
+
+
+def _misfit(aligned: Aligned, bounds: np.ndarray) -> float:
+    """The pairs' chi-squares beyond noise. None counts past its bound: an amplifier's delays show in many."""
+    excess = np.minimum(Evidence.of(aligned).chi_square, bounds) - len(aligned.matrices)
+    return max(float(excess[np.isfinite(bounds)].sum()), 0)
+
+
+def _strongest_first(evidence: Evidence, bounds: np.ndarray) -> np.ndarray:
+    """(p, p) bool: the pairs whose chi-square passes its bound, after allowing for echoes of stronger ones.
+
+    A source at electrode i passes the filters with a pattern u_i. So a lagged pair (i, j) echoes at (k, l) in
+    proportion to u_ik u_jl − u_jk u_il.
+    """
+    marked = np.zeros(bounds.shape, bool)
+    first, second = np.nonzero(evidence.chi_square > bounds)
+    if not len(first):
+        return marked
+    channels, places = np.unique([first, second], return_inverse=True)
+    variance = evidence.variance[:, first, second] * evidence.overdispersion(channels)[*places]
+    patterns = evidence.filters.mean(axis=0).T
+    unexplained, bounds = np.abs(evidence.imaginary[:, first, second]), bounds[first, second]
     while True:
-        statistics = np.triu(np.sum((np.maximum(unexplained, 0) / errors) ** 2, axis=0) * ~marked, 1)
-        i, j = np.unravel_index(statistics.argmax(), statistics.shape)
-        if statistics[i, j] <= bound:
+        statistics = np.sum(np.maximum(unexplained, 0) ** 2 / variance, axis=0)
+        if not np.any(passing := statistics > bounds):
             return marked
+        strongest = np.argmax(statistics * passing)
+        i, j = first[strongest], second[strongest]
         marked[i, j] = marked[j, i] = True
-        echo = np.outer(patterns[i], patterns[j])
-        unexplained -= ECHO_MARGIN * np.abs(coherency.imag[:, i, j, None, None] * (echo - echo.T))
+        echo = patterns[i, first] * patterns[j, second] - patterns[j, first] * patterns[i, second]
+        unexplained -= ECHO_MARGIN * np.abs(np.outer(evidence.imaginary[:, i, j], echo / echo[strongest]))
 
 
 def _lag(coherency: np.ndarray, freqs: np.ndarray) -> float:

@@ -33,3 +33,9 @@ def scale_weakest_direction(data: np.ndarray, variance: float) -> np.ndarray:
     variances, directions = np.linalg.eigh(np.cov(data) + data.var())
     weakest = directions[:, :1]
     return data + (np.sqrt(variance * np.median(variances) / variances[0]) - 1) * weakest @ (weakest.T @ data)
+
+
+def sample_in_turn(data: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    """As if each channel of `data` (p, n) were sampled `turns` (p,) of a sample period late."""
+    phases = 2 * np.pi * np.outer(turns, np.fft.rfftfreq(data.shape[1]))
+    return np.fft.irfft(np.fft.rfft(data) * np.exp(1j * phases), data.shape[1])

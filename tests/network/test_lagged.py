@@ -4,6 +4,7 @@ import pytest
 import lgm
 from lgm.network.lagged import find_lagged_edges
 from lgm.simulate import from_dipoles
+from lgm.simulate.processing import sample_in_turn
 
 
 def lagged_in(data, band=(4, 30)):
@@ -33,15 +34,72 @@ def test_bursts_that_all_sources_share_give_no_lagged_edges():
 def test_lagged_pairs_are_found_without_their_echoes():
     hits = marked = 0
     for seed in range(8):
-        pairs = np.random.default_rng(seed).permutation(19)[:6].reshape(3, 2)
+        pairs = three_pairs(seed)
         lagged = lagged_in(averaged(from_dipoles(seed=seed, pairs=pairs.tolist())))
         hits += lagged.leads[pairs[:, 0], pairs[:, 1]].sum()
         marked += lagged.marked.sum() // 2
     assert hits >= 0.8 * 24 and 2 * hits / (24 + marked) >= 0.85
 
 
+def three_pairs(seed):
+    return np.random.default_rng(seed).permutation(19)[:6].reshape(3, 2)
+
+
+def in_turn(data, seed):
+    return sample_in_turn(data, np.random.default_rng([seed, 1]).permutation(len(data)) / len(data))
+
+
+def with_loud_source(data, gain, seed):
+    rng = np.random.default_rng([seed, 2])
+    return data + gain * np.outer(rng.standard_normal(len(data)), rng.standard_normal(data.shape[1]))
+
+
+def score(change, seeds=range(8), **settings):
+    """The share of three lagged pairs that is found under an average reference, and the false pairs."""
+    hits = marked = 0
+    for seed in seeds:
+        pairs = three_pairs(seed)
+        data = change(from_dipoles(seed=seed, pairs=pairs.tolist(), **settings).data, seed)
+        lagged = lagged_in(data - data.mean(axis=0))
+        hits, marked = hits + lagged.marked[*pairs.T].sum(), marked + lagged.marked.sum() // 2
+    return hits / (3 * len(seeds)), marked - hits
+
+
+def test_weak_pairs_are_found_in_sensor_noise():
+    recall, false = score(lambda data, seed: data, range(16), sensor_noise=0.2, amplitude=0.35)
+    assert recall >= 0.8 and false <= 1
+
+
+@pytest.mark.parametrize("change", [in_turn, lambda data, seed: with_loud_source(data, 30, seed)])
+def test_pairs_are_found_beside_an_amplifiers_delays_or_a_loud_source(change):
+    recall, false = score(change)
+    assert recall >= 0.85 and false <= 1
+
+
+@pytest.mark.parametrize(
+    "reference", [lambda x: x, lambda x: x - x.mean(axis=0), lambda x: np.delete(x - x[9], 9, axis=0)]
+)
+def test_channels_sampled_in_turn_give_no_lagged_edges(reference):
+    recordings = (reference(in_turn(from_dipoles(seed=seed).data, seed)) for seed in range(8))
+    assert sum(lagged_in(data).marked.sum() // 2 for data in recordings) <= 1
+
+
+def test_a_lone_pair_needs_a_lag_of_over_one_sample():
+    data = np.random.default_rng(0).standard_normal((6, 128 * 120))
+    data[1] += data[4]
+    for turn, n_lagged in ((0.8, 0), (2, 1)):
+        assert lagged_in(sample_in_turn(data, turn * np.eye(6)[4])).marked.sum() // 2 == n_lagged
+
+
+@pytest.mark.parametrize("n_channels", [2, 3, 4])
+def test_a_few_channels_are_enough(n_channels):
+    data = np.random.default_rng(0).standard_normal((n_channels, 128 * 60))
+    data[1] += 0.6 * np.roll(data[0], 2)
+    assert np.argwhere(lagged_in(data).leads).tolist() == [[0, 1]]
+
+
 @pytest.mark.parametrize("sign", [1, -1])
-@pytest.mark.parametrize(("band", "delay"), [((4, 30), 1), ((4, 30), 4), ((8, 13), 2)])
+@pytest.mark.parametrize(("band", "delay"), [((4, 30), 2), ((4, 30), 4), ((8, 13), 2)])
 def test_the_leader_is_found_whatever_the_polarity(sign, band, delay):
     data = np.random.default_rng(0).standard_normal((6, 128 * 120))
     data[1] += sign * 0.6 * np.roll(data[4], delay)

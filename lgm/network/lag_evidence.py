@@ -1,0 +1,59 @@
+"""How far each pair's imaginary part lies from zero."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lgm.network.delays import Aligned
+
+# The filters are this power of the inverse spectrum. 1 suits a source that reaches one electrode, and ½ one
+# that spreads as widely as the background. Any real filters leave instantaneous mixing real.
+FOCUS = 2 / 3
+MAX_STRETCHES = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Attributes:
+    filters: (F, p, p) real; row i brings out the source under electrode i, with a variance of 1.
+    imaginary: (F, p, p) the imaginary coherency of the filtered signals.
+    variance: (F, p, p) its variance in stationary signals without a lag.
+    """
+
+    aligned: Aligned
+    filters: np.ndarray
+    imaginary: np.ndarray
+    variance: np.ndarray
+
+    @classmethod
+    def of(cls, aligned: Aligned) -> "Evidence":
+        values, vectors = np.linalg.eigh(aligned.precision)
+        filters = (vectors * np.maximum(values, 0)[:, None] ** FOCUS) @ vectors.mT
+        real = filters @ aligned.matrices.real @ filters
+        scales = np.sqrt(np.maximum(np.einsum("fii->fi", real), 1e-12))[:, :, None]
+        filters, real = filters / scales, real / scales / scales.mT
+        variance = np.maximum(1 - real**2, 1e-6) / (2 * aligned.spectra.n_samples[:, None, None] - 1)
+        return cls(aligned, filters, filters @ aligned.matrices.imag @ filters.mT, variance)
+
+    @property
+    def chi_square(self) -> np.ndarray:
+        """(p, p) with F degrees of freedom."""
+        return np.sum(self.imaginary**2 / self.variance, axis=0)
+
+    def overdispersion(self, channels: np.ndarray) -> np.ndarray:
+        """(c, c), at least 1: how much more these channels' imaginary parts vary over time than `variance`.
+
+        Bursts that two sources share, as alpha spindles and artefacts do, let a few segments dominate.
+        """
+        spectra = self.aligned.spectra
+        n_stretches = min(spectra.n_segments, MAX_STRETCHES)
+        filters = self.filters[:, channels] * self.aligned.rotation[:, None]
+        filters = filters @ spectra.subspace.basis @ spectra.subspace.basis.T
+        variances = []
+        for coefficients, block_filter in zip(spectra.blocks(), filters, strict=True):
+            signals = coefficients.reshape(-1, block_filter.shape[1]) @ block_filter.T
+            signals /= np.linalg.norm(signals, axis=0)
+            stretches = np.array_split(signals.reshape(len(coefficients), -1, len(channels)), n_stretches)
+            parts = np.array([np.tensordot(x.imag, x.real, ((0, 1), (0, 1))) for x in stretches])
+            variances.append(n_stretches**2 / max(n_stretches - 1, 1) * np.var(parts - parts.mT, axis=0))
+        return np.maximum(np.mean(variances / self.variance[:, channels][:, :, channels], axis=0), 1)
