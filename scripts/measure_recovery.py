@@ -1,4 +1,4 @@
-"""Measure the automatic rule and the lagged test on known truth and on real EEG. Prints Markdown.
+"""Measure the automatic rule on known truth and on real EEG. Prints Markdown.
 
 python scripts/measure_recovery.py DATA [known_truth no_edges ...]
 """
@@ -22,8 +22,7 @@ from sklearn.covariance import GraphicalLassoCV
 
 import lgm
 from lgm.evaluation.recovery import SIMULATORS, dice
-from lgm.network.lagged import find_lagged_edges
-from lgm.simulate import Simulation, from_dipoles, from_head
+from lgm.simulate import Simulation, from_head
 from lgm.simulate.processing import remove_components, round_to_16_bits, scale_weakest_direction
 from lgm.simulate.simulation import TEN_TWENTY
 
@@ -241,28 +240,8 @@ def rivals(data: Path) -> Iterator[Row]:
         yield name, summary(recovery(simulations(20, [(19, 60)], 4, MARGINALS), fit))
 
 
-def lagged(data: Path) -> Iterator[Row]:
-    def count(case: tuple[int, int]) -> tuple[int, int, int]:
-        seed, n_pairs = case
-        pairs = np.random.default_rng(seed).permutation(19)[: 2 * n_pairs].reshape(-1, 2)
-        recording = lgm.load_recording(from_dipoles(seed=seed, pairs=pairs.tolist()).to_raw())
-        edges = find_lagged_edges(lgm.compute_spectra(recording, BROAD)["broad"], lgm.Trust().error_rate)
-        return edges.marked.sum() // 2, edges.marked[*pairs.T].sum(), edges.leads[*pairs.T].sum()
-
-    marked = np.array(each(count, product(range(FIRST_SEED, FIRST_SEED + 300), [0])))[:, 0]
-    yield "No coupling", f"a lagged edge in {np.mean(marked > 0):.1%} of 300"
-    n_marked, hits, led = np.sum(each(count, product(range(FIRST_SEED, FIRST_SEED + 100), [3])), axis=0)
-    yield (
-        "Three lagged pairs",
-        (
-            f"{hits / 300:.0%} of 300 pairs found; F1 {2 * hits / (300 + n_marked):.2f}; "
-            f"leader right in {led / hits:.0%}"
-        ),
-    )
-
-
 def main() -> None:
-    every = (known_truth, no_edges, processing, invariance, real_changes, halves, rivals, lagged)
+    every = (known_truth, no_edges, processing, invariance, real_changes, halves, rivals)
     parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)

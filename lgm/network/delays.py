@@ -22,6 +22,7 @@ class Aligned:
     Attributes:
         spectra: the recording's.
         recorded: (F, p, p) its matrices within their subspace, with a mean diagonal of 1.
+        projection: (p, p) onto that subspace.
         lost: (p, r) orthonormal patterns along which they say nothing, such as the reference's.
         delays: (p,) in seconds.
         mixed: whether those patterns were subtracted after the delays. Undoing the delays then makes them
@@ -30,6 +31,7 @@ class Aligned:
 
     spectra: Spectra
     recorded: np.ndarray
+    projection: np.ndarray
     lost: np.ndarray
     delays: np.ndarray
     mixed: bool = False
@@ -38,9 +40,11 @@ class Aligned:
     def as_recorded(cls, spectra: Spectra) -> "Aligned":
         basis = spectra.subspace.basis
         projection = basis @ basis.T
-        matrices = projection @ spectra.matrices @ projection
+        matrices = projection @ spectra.matrices.real @ projection + 1j * (
+            projection @ spectra.matrices.imag @ projection
+        )
         matrices /= np.einsum("fii->f", matrices).real[:, None, None] / len(basis)
-        return cls(spectra, matrices, linalg.null_space(basis.T), np.zeros(len(basis)))
+        return cls(spectra, matrices, projection, linalg.null_space(basis.T), np.zeros(len(basis)))
 
     def referenced_afterwards(self) -> "Aligned | None":
         """The same, allowing for a new reference after the delays. None if that leaves too few directions."""

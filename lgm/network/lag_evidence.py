@@ -1,6 +1,7 @@
 """How far each pair's imaginary part lies from zero."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Evidence:
         variance = np.maximum(1 - real**2, 1e-6) / (2 * aligned.spectra.n_samples[:, None, None] - 1)
         return cls(aligned, filters, filters @ aligned.matrices.imag @ filters.mT, variance)
 
-    @property
+    @cached_property
     def chi_square(self) -> np.ndarray:
         """(p, p) with F degrees of freedom."""
         return np.sum(self.imaginary**2 / self.variance, axis=0)
@@ -48,7 +49,7 @@ class Evidence:
         spectra = self.aligned.spectra
         n_stretches = min(spectra.n_segments, MAX_STRETCHES)
         filters = self.filters[:, channels] * self.aligned.rotation[:, None]
-        filters = filters @ spectra.subspace.basis @ spectra.subspace.basis.T
+        filters = filters @ self.aligned.projection
         variances = []
         for coefficients, block_filter in zip(spectra.blocks(), filters, strict=True):
             signals = coefficients.reshape(-1, block_filter.shape[1]) @ block_filter.T

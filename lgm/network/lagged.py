@@ -4,6 +4,7 @@ Real mixing of independent sources has a real spectral matrix, and so have any r
 asks which pairs of filtered channels have an imaginary part. It uses no estimator.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -92,23 +93,27 @@ def _allowing_for_delays(
     """
     n_blocks, p = evidence.imaginary.shape[:2]
     least_gain = special.chdtri(p - 1, error_rate)
+    chance = special.chdtri((n_blocks + 1) * (p - 1), error_rate)
     aligned = evidence.aligned.fitted(least_gain)
     # Delays with a reference after them can mimic any one lagged pair, so it takes several to show them.
-    if marked.sum() // 2 > 1 and (mixed := aligned.referenced_afterwards()):
+    plausible = marked.sum() // 2 > 1 and _misfit(evidence, bounds) > chance
+    if plausible and (mixed := aligned.referenced_afterwards()):
         mixed = mixed.fitted(least_gain)
-        # Delays near zero lose the same directions, so the gain is that of the delays alone. It must pass
-        # what they leave, and what their free numbers and the reference's gain by chance.
-        before, after = _misfit(replace(mixed, delays=mixed.delays / 100), bounds), _misfit(mixed, bounds)
-        if before - after > after + special.chdtri((n_blocks + 1) * (p - 1), error_rate):
+        # Delays near zero lose the same directions, so the gain is that of the delays alone. An F test sets
+        # it against what their free numbers and the reference's would gain from the misfit that is left.
+        before = _misfit(Evidence.of(replace(mixed, delays=mixed.delays / 100)), bounds)
+        after = _misfit(Evidence.of(mixed), bounds)
+        scatter = 1 + after / (n_blocks * math.comb(p, 2))
+        if before - after > chance * scatter:
             evidence = Evidence.of(mixed.fitted())
             return evidence, _strongest_first(evidence, bounds)
     unexplained = Evidence.of(aligned).chi_square > special.chdtri(n_blocks, error_rate)
     return evidence, _strongest_first(evidence, np.where(unexplained, bounds, np.inf))
 
 
-def _misfit(aligned: Aligned, bounds: np.ndarray) -> float:
+def _misfit(evidence: Evidence, bounds: np.ndarray) -> float:
     """The pairs' chi-squares beyond noise. None counts past its bound: an amplifier's delays show in many."""
-    excess = np.minimum(Evidence.of(aligned).chi_square, bounds) - len(aligned.matrices)
+    excess = np.minimum(evidence.chi_square, bounds) - len(evidence.imaginary)
     return max(float(excess[np.isfinite(bounds)].sum()), 0)
 
 

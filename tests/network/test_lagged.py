@@ -91,6 +91,15 @@ def test_a_lone_pair_needs_a_lag_of_over_one_sample():
         assert lagged_in(sample_in_turn(data, turn * np.eye(6)[4])).marked.sum() // 2 == n_lagged
 
 
+def test_sampling_real_eeg_in_turn_adds_no_lagged_edges(real_eeg):
+    counts = []
+    for seed, path in enumerate(sorted(real_eeg.glob("eyes/*.edf"))[:4]):
+        data = lgm.load_recording(path, preprocess=lgm.Preprocess(reference="recorded")).data
+        counts.append([lagged_in(x - x.mean(axis=0)).marked.sum() // 2 for x in (data, in_turn(data, seed))])
+    before, after = np.sum(counts, axis=0)
+    assert 0 < after <= before + 2
+
+
 @pytest.mark.parametrize("n_channels", [2, 3, 4])
 def test_a_few_channels_are_enough(n_channels):
     data = np.random.default_rng(0).standard_normal((n_channels, 128 * 60))
