@@ -13,6 +13,7 @@ from pathlib import Path
 import mne
 import numpy as np
 from measure_recovery import each
+from scipy import signal
 
 import lgm
 from lgm.evaluation.recovery import dice
@@ -44,7 +45,7 @@ def in_random_turns(data: np.ndarray, rng: np.random.Generator, period: float = 
 
 
 def with_source(data: np.ndarray, rng: np.random.Generator, gain: float) -> np.ndarray:
-    source = np.convolve(rng.standard_normal(data.shape[1]), 0.7 ** np.arange(30), "same")
+    source = signal.convolve(rng.standard_normal(data.shape[1]), 0.7 ** np.arange(30), "same")
     return data + gain * np.outer(rng.standard_normal(len(data)), source / source.std())
 
 
@@ -169,7 +170,8 @@ def short_epochs(data: Path, seeds: Seeds) -> Iterator[Row]:
     def fit_bands(seed: int, seconds: float, spectrum: Spectrum) -> dict[str, lgm.Network]:
         epochs = mne.EpochsArray(1e-5 * independent_epochs(seed, seconds), INFO)
         preprocess = lgm.Preprocess(reference=("average", "recorded")[seed % 2])
-        recording, spectra = lgm.load_recording(epochs, preprocess=preprocess), {}
+        recording = lgm.load_recording(epochs, preprocess=preprocess)
+        spectra: dict[str, lgm.Spectra] = {}
         for name, band in BANDS.items():
             try:
                 spectra |= lgm.compute_spectra(recording, {name: band}, spectrum=spectrum)
