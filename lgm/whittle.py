@@ -58,7 +58,7 @@ def standardize(spectra: Spectra, subspace: Subspace | None = None) -> Blocks:
     """The blocks of `spectra`, on their own subspace unless another is given."""
     subspace = subspace or spectra.subspace
     removed, weights = subspace.removed, subspace.weights
-    scales = np.sqrt(np.einsum("fii->fi", spectra.matrices).real)
+    scales = amplitudes(spectra)
     outer_scales = scales[:, :, None] * scales[:, None]
 
     # The copula leaks a little power into the removed directions: take it out again.
@@ -81,6 +81,11 @@ def standardize(spectra: Spectra, subspace: Subspace | None = None) -> Blocks:
         n_samples=spectra.n_samples,
         n_dimensions=len(removed) - subspace.n_removed - reference.shape[-1],
     )
+
+
+def amplitudes(spectra: Spectra) -> np.ndarray:
+    """(F, p) what `standardize` divides the channels by."""
+    return np.sqrt(np.einsum("fii->fi", spectra.matrices).real)
 
 
 def hermitian(matrices: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from lgm.convex.auto import screening_penalties
+from lgm.convex.auto import AutoSelection
 from lgm.convex.refit import Ranks, Refit, Refitter
 from lgm.convex.solver import Solution
 from lgm.convex.task import Task, certificate, support
@@ -39,7 +39,7 @@ class ExtendedBIC:
         return [self._select(task) for task in tasks]
 
     def _select(self, task: Task) -> Network:
-        centre = np.array(screening_penalties(task))
+        centre = np.array(AutoSelection().penalties(task))
         reach = (1, int(task.fits_hidden))
         models: dict[GridPoint, tuple[Solution, Refit]] = {}
         scores: dict[GridPoint, float] = {}
@@ -53,7 +53,7 @@ class ExtendedBIC:
                 rank = max(int(np.median(solution.rank)), task.blocks.n_references)
                 graph = support(solution.sparse)
                 if (key := (graph.tobytes(), rank)) not in refits:
-                    refits[key] = refitter.fit(graph, Ranks(rank), solution.sparse)
+                    refits[key] = refitter.fit(graph, Ranks(rank, task.convex.n_weak), solution.sparse)
                 models[point] = solution, refits[key]
                 scores[point] = self.score(task.blocks, models[point][1])
             # Ties go to the higher α, which leads off the plateau of complete graphs.

@@ -25,13 +25,14 @@ class FixedPenalties:
             raise InputError(f"alpha and beta must be positive, not {self.alpha} and {self.beta}.")
 
     def select(self, tasks: Sequence[Task]) -> list[Network]:
+        tasks = [replace(task, loudest=None) for task in tasks]
         if math.isinf(self.beta):
             tasks = [replace(task, fits_hidden=False) for task in tasks]
         options = {"penalize_diagonal": self.penalize_diagonal}
         solutions = solve_tasks(tasks, [(self.alpha, self.beta)] * len(tasks), **options)
         networks = []
         for task, solution in zip(tasks, solutions, strict=True):
-            if solution.rank.min() < task.convex_blocks.n_references:
+            if solution.rank.min() < task.convex.blocks.n_references:
                 # β is too high for L to absorb even the reference, which K would then show as edges.
                 task = replace(task, fits_hidden=False)
                 solution = task.solve(self.alpha, self.beta, **options)

@@ -55,14 +55,3 @@ class Entries:
             return plus
         mixed = plus.imag[p:]
         return np.vstack([np.hstack([plus.real, mixed.T]), np.hstack([mixed, minus.real[p:, p:]])])
-
-    def wald(self, x: np.ndarray, covariance: np.ndarray) -> np.ndarray:
-        """(E,) xᵀ covariance⁻¹ x over each edge's own one or two numbers. Only the upper triangle is read."""
-        real = np.arange(self.p, len(self.rows))
-        statistics = x[real] ** 2 / covariance[real, real]
-        if self.is_complex:
-            imaginary = real + len(real)
-            slope = covariance[real, imaginary] / covariance[real, real]
-            variance = covariance[imaginary, imaginary] - slope * covariance[real, imaginary]
-            statistics += (x[imaginary] - slope * x[real]) ** 2 / variance
-        return statistics

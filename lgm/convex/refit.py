@@ -16,6 +16,7 @@ import torch
 from scipy.linalg import lapack
 
 from lgm.convex.information import Entries
+from lgm.convex.wald import EdgeEstimates
 from lgm.whittle import Blocks, hermitian
 
 PRIOR_WEIGHT = 0.03
@@ -90,9 +91,7 @@ class Refitter:
     def __init__(self, blocks: Blocks, start: np.ndarray) -> None:
         """`start` (F, p, p) is a first K, whose diagonal sets the prior's scale."""
         self.blocks = blocks
-        diagonal = np.einsum("fii->fi", start).real
-        diagonal = np.maximum(diagonal, 0.2 * np.median(np.abs(diagonal), axis=1, keepdims=True))
-        self.centre = diagonal[:, :, None] * np.eye(start.shape[-1])
+        self.centre = usable_diagonal(start)[:, :, None] * np.eye(start.shape[-1])
         self.prior = np.linalg.inv(self.centre)
 
     def fit(self, graph: np.ndarray, ranks: Ranks, start: np.ndarray) -> Refit:
@@ -104,14 +103,15 @@ class Refitter:
         converged = [self._descend(entries, state, ranks, group) for group in self._groups(entries)]
         return Refit(graph, ranks, state, all(converged))
 
-    def wald(self, fit: Refit) -> np.ndarray:
-        """(p, p): each edge's chi-square, summed over blocks, with L and the other edges left free."""
-        entries = Entries.of(fit.graph, self.blocks.parts == 2)
-        statistics = np.zeros(fit.graph.shape)
-        values = entries.pack(fit.state.K)
-        for root, x, weight in zip(_roots(entries, fit.state), values, self.blocks.weights, strict=True):
-            statistics[np.triu(fit.graph, 1)] += 2 * weight * entries.wald(x, lapack.dpotri(root)[0])
-        return statistics + statistics.T
+    def estimates(self, fit: Refit, graph: np.ndarray) -> EdgeEstimates:
+        """The edges of `graph`, which holds those of `fit`, one Newton step away and with L left free."""
+        entries, state = Entries.of(graph, self.blocks.parts == 2), fit.state
+        upper = np.array([np.triu(lapack.dpotri(root)[0]) for root in _roots(entries, state)])
+        covariance = upper + np.triu(upper, 1).mT
+        gradient = entries.pack(self._gradient(state, np.arange(len(state.K))))
+        values = entries.pack(state.K) - (covariance @ gradient[..., None])[..., 0]
+        diagonal = np.einsum("fii->fi", state.K).real
+        return EdgeEstimates(entries, values, covariance, diagonal, self.blocks.weights)
 
     def score(self, fit: Refit) -> np.ndarray:
         """(p, p): the chi-square that each absent edge would gain, were the others to stay as they are."""
@@ -119,7 +119,8 @@ class Refitter:
         gradient = self._gradient(state, np.arange(len(state.K)))
         variances = np.einsum("kfii->kfi", _covariances(state)).real
         information = np.einsum("kfi,kfj->fij", variances, variances)
-        return 2 * np.einsum("f,fij->ij", self.blocks.weights, np.abs(gradient) ** 2 / information)
+        scores = np.einsum("f,fij->ij", self.blocks.weights, np.abs(gradient) ** 2 / information)
+        return scores + scores.T
 
     def _groups(self, entries: Entries) -> list[np.ndarray]:
         n_blocks = len(self.centre)
@@ -170,6 +171,12 @@ class Refitter:
 
     def _gradient(self, state: State, which: np.ndarray) -> np.ndarray:
         return state.weighted(state.d - 1) + PRIOR_WEIGHT * (self.prior[which] - state.inverse)
+
+
+def usable_diagonal(K: np.ndarray) -> np.ndarray:
+    """(F, p) the diagonal of a convex solution K, raised where only the offset keeps it positive."""
+    diagonal = np.einsum("fii->fi", K).real
+    return np.maximum(diagonal, 0.2 * np.median(np.abs(diagonal), axis=1, keepdims=True))
 
 
 def _log_det(root: torch.Tensor) -> np.ndarray:

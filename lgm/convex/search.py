@@ -1,8 +1,7 @@
-"""From the convex solution to the graph and rank whose every part passes its test."""
+"""From the screened edges to a graph and a rank whose every part passes its test."""
 
 import math
-from collections.abc import Callable
-from dataclasses import replace
+from itertools import count
 
 import numpy as np
 from scipy.special import chdtri
@@ -10,163 +9,149 @@ from scipy.special import chdtri
 from lgm.convex.counting import gain, noise_gain
 from lgm.convex.refit import Ranks, Refit, Refitter
 from lgm.convex.solver import Solution
-from lgm.convex.task import Task, support
+from lgm.convex.task import Task
 from lgm.network.limits import countable_hidden
-from lgm.trust import Trust
-from lgm.whittle import partial_coherence
 
-MAX_ROUNDS = 4
-BEYOND_DOUBT = 10
-# p-values. An absent edge below the first is tried; edges above the second are dropped all at once.
-WORTH_TRYING, CLEARLY_NULL = 0.01, 0.05
+# Rounds in which edges may enter and ranks change. After them edges only leave, so the rounds must end.
+OPEN_ROUNDS = 6
+# A rival model that is still behind after so many rounds is given up.
+RIVAL_ROUNDS = 3
+# An absent edge is tried if its score has this p-value. The tests of `_passing` decide.
+WORTH_TRYING = 0.01
 
 
 class Search:
-    """The tests that lead from one refit to the next.
+    """The refits and tests of one recording.
 
     Attributes:
-        solution: the convex solution whose support is the screen.
-        n_weak: the weak directions that every fit absorbs.
+        solution: the convex solution, where every refit starts.
+        screened: (p, p) the edges that it shows.
     """
 
-    def __init__(
-        self, task: Task, solution: Solution, n_weak: int = 0, refitter: Refitter | None = None
-    ) -> None:
-        self.trust, self.blocks, self.solution, self.n_weak = task.trust, task.blocks, solution, n_weak
-        self.is_cleaned = task.spectra.n_removed + n_weak > 0
-        self.screened = support(solution.sparse)
-        self.refitter = refitter or Refitter(task.blocks, solution.sparse)
+    def __init__(self, task: Task, solution: Solution, screened: np.ndarray) -> None:
+        self.trust, self.blocks, self.solution, self.screened = task.trust, task.blocks, solution, screened
+        self.refitter = Refitter(task.blocks, solution.sparse)
         self.degrees = self.blocks.parts * len(solution.sparse)
-        # A squared partial coherence times this is its expected chi-square.
+        # A squared partial coherence times this is what it adds to a chi-square.
         self.information = 2 * self.blocks.weights.sum()
-        self.lowest = self.blocks.n_references
-        most = min(int(np.median(solution.rank)) + 1, self.lowest + self.blocks.n_dimensions // 2)
-        self.highest = max(self.lowest, most) if task.fits_hidden else self.lowest
+        lowest = self.blocks.n_references
+        most = min(int(np.median(solution.rank)) + 1, lowest + self.blocks.n_dimensions // 2)
+        self.most = Ranks(max(lowest, most) if task.fits_hidden else lowest, task.convex.n_weak)
 
     def within_screen(self) -> Refit:
-        screened = self.best_rank(self.screened)
-        pruned = self._prune(screened)
-        if 2 * pruned.n_edges >= screened.n_edges or pruned.ranks.strong == self.lowest:
-            return pruned
-        # A screen that was mostly noise also misled the choice of rank.
-        return self._prune(self.best_rank(pruned.graph))
+        """The screened edges and the ranks that pass their tests."""
+        return self._settle(self.screened, self._first_ranks(), self.most, extend=False)
+
+    def can_decide(self, fit: Refit, max_edge_share: float) -> bool:
+        """Whether tests can tell edges from hidden variables around `fit`.
+
+        They cannot where the channels could count no further hidden variable. Nor where a typical channel
+        owes much of its power to its neighbours: a web of strong edges then acts like a hidden variable.
+        """
+        inflation = np.einsum("fii,fii->i", fit.state.K, fit.state.inverse).real / len(fit.state.K)
+        has_room = self._n_factors(fit.ranks) < countable_hidden(self.blocks.n_dimensions, fit.n_edges)
+        return has_room and bool(np.median(1 - 1 / inflation) < max_edge_share)
 
     def beyond_screen(self, within: Refit) -> Refit:
-        """A better model than `within` with edges from outside the screen, if the data can single one out.
-
-        Where they cannot, many models fit alike and a greedy search lands on any of them. Only the convex
-        solution is unique.
-        """
-        if not self.is_determined(within):
-            return within
-        extended = self._extend(within)
-        if np.array_equal(extended.graph, within.graph) and not self.is_cleaned:
-            return within
-        # Faint traces of cleaning and of lags are no hidden variables, but become false edges unless fitted.
-        trust = replace(self.trust, max_samples=None)
-
-        def cost(fit: Refit) -> float:
-            return self.cost(fit, trust) if self.is_determined(fit) else math.inf
-
-        return min(within, self._walk_ranks(extended, self._settle, cost), key=cost)
-
-    def best_rank(self, graph: np.ndarray) -> Refit:
-        """The fit on `graph` in which each rank gains more than noise could."""
-        start = self.solution.sparse
-        d = np.sort(np.linalg.eigvals(self.blocks.matrices @ (start + self.blocks.offset)).real)
-        standing_out = np.sum(gain(d).mean(axis=0) > noise_gain(self.blocks, 0, self.trust))
-        ranks = Ranks(int(np.clip(standing_out, self.lowest, self.highest)), self.n_weak)
-        first = self.refitter.fit(graph, ranks, start)
-        return self._walk_ranks(
-            first, lambda ranks, near: self.refitter.fit(graph, ranks, near.state.K), self.cost
-        )
-
-    def weak_precision(self, fit: Refit) -> np.ndarray | None:
-        """(F, p, p) the precision of the weakest direction, if `fit` leaves it weaker than noise could.
-
-        Cleaning leaves such directions: re-referencing after ICA turns a removed direction into a merely
-        weak one. Its precision is a positive term of rank one, which L cannot hold and which K would show
-        as many false edges.
-        """
-        q, m = self.blocks.n_dimensions - fit.ranks.strong, self.trust.capped(self.blocks.n_samples)
-        if q < 4 or m.min() < 2 * q:
-            return None
-        if np.mean(fit.state.d[:, -1] - (1 - np.sqrt(q / m)) ** 2) > 0:
-            return None
-        ranks = fit.ranks._replace(weak=1)
-        # The screened edges have learnt to imitate the direction, so find it without them first.
-        bare = self.refitter.fit(np.zeros_like(fit.graph), ranks, fit.state.K)
-        state = self._prune(self.refitter.fit(fit.graph, ranks, bare.state.K)).state
-        contrast = (state.K + self.blocks.offset) @ state.W[..., -1:]
-        return np.maximum(1 / state.d[:, -1:, None] - 1, 0) * contrast @ contrast.conj().mT
-
-    def _settle(self, ranks: Ranks, near: Refit) -> Refit:
-        return self._extend(self._prune(self.refitter.fit(self.screened | near.graph, ranks, near.state.K)))
-
-    def _walk_ranks(
-        self, first: Refit, fit_at: Callable[[Ranks, Refit], Refit], cost: Callable[[Refit], float]
-    ) -> Refit:
-        """Follow the cost from rank to rank, up or else down, until it rises."""
-        best = first
-        for step in (1, -1):
-            while self.lowest <= best.ranks.strong + step <= self.highest:
-                if step < 0 and self._needs_its_rank(best):
-                    break
-                trial = fit_at(best.ranks._replace(strong=best.ranks.strong + step), best)
-                if cost(trial) >= cost(best):
-                    break
-                best = trial
-            if best is not first:
+        """Let edges enter, then try one more weak direction and fewer ranks for as long as the cost falls."""
+        best = self._settle(self.screened, within.ranks, self.most)
+        most = self.most._replace(weak=best.ranks.weak + 1)
+        if (ranks := self._standing_out(best.state.d, most)).weak > best.ranks.weak:
+            # The edges that entered have learnt to imitate that direction, so start without them.
+            best = min(best, self._settle(self.screened, ranks, most), key=self.cost)
+        while best.ranks.strong > self.blocks.n_references:
+            # A hub, a strong pair or several missed edges look like one hidden variable.
+            fewer = best.ranks._replace(strong=best.ranks.strong - 1)
+            rival = self._settle(best.graph | self.screened, fewer, fewer, to_beat=self.cost(best))
+            if self.cost(rival) >= self.cost(best):
                 break
+            best = rival
         return best
 
-    def _needs_its_rank(self, fit: Refit) -> bool:
-        """Whether even the weakest direction of L gains so much that a fit without it is wasted work."""
-        weakest = np.mean(gain(fit.state.d[:, fit.ranks.strong - 1]))
-        return bool(weakest > BEYOND_DOUBT * noise_gain(self.blocks, 0, self.trust))
+    def best_rank(self) -> Refit:
+        """The fit of all screened edges in which each rank gains more than noise could."""
+        best = self.refitter.fit(self.screened, self._first_ranks(), self.solution.sparse)
+        while best.ranks.strong > self.blocks.n_references:
+            fewer = best.ranks._replace(strong=best.ranks.strong - 1)
+            rival = self.refitter.fit(self.screened, fewer, self.solution.sparse)
+            if self.cost(rival) >= self.cost(best):
+                break
+            best = rival
+        return best
 
-    def cost(self, fit: Refit, trust: Trust | None = None) -> float:
+    def cost(self, fit: Refit) -> float:
         """The loss of a sample, plus what each edge and each rank must gain to pass its test."""
-        bounds = np.array([self._bound(k + 1) for k in range(fit.n_edges)])
+        bounds = self._bound(np.arange(1, fit.n_edges + 1))
         edges = np.maximum(bounds / self.information, self.trust.min_coherence**2).sum()
-        ranks = sum(
-            noise_gain(self.blocks, k, trust or self.trust) for k in range(sum(fit.ranks) - self.lowest)
-        )
+        ranks = sum(noise_gain(self.blocks, k, self.trust) for k in range(self._n_factors(fit.ranks)))
         return float(np.mean(fit.state.loss) + edges + ranks)
 
-    def _bound(self, n_edges: int) -> float:
-        """The chi-square that each of so many edges must pass, by Benjamini and Hochberg's rule."""
-        n_pairs = math.comb(len(self.screened), 2)
-        return float(chdtri(self.degrees, self.trust.error_rate * n_edges / n_pairs))
-
-    def is_determined(self, fit: Refit) -> bool:
-        """Whether the channels could count one more hidden variable beside this model."""
-        return sum(fit.ranks) - self.lowest < countable_hidden(self.blocks.n_dimensions, fit.n_edges)
-
-    def _extend(self, fit: Refit) -> Refit:
-        """Try the edges that the fit still asks for, and drop those that fail, until none is new."""
-        tried = fit.graph | np.eye(len(fit.graph), dtype=bool)
-        # The score understates what an edge gains, so half the weakest edge's gain earns a trial.
-        faintest = self.degrees + self.information * self.trust.min_coherence**2 / 2
-        for _ in range(MAX_ROUNDS):
-            wanted = self.refitter.score(fit) > max(chdtri(self.degrees, WORTH_TRYING), faintest)
-            np.fill_diagonal(wanted, False)
-            if not (wanted & ~tried).any() or not self.is_determined(fit):
+    def _settle(
+        self, graph: np.ndarray, ranks: Ranks, most: Ranks, extend: bool = True, to_beat: float = math.inf
+    ) -> Refit:
+        """Refit, then test the edges and the ranks, until nothing changes."""
+        K = self.solution.sparse
+        for step in count(1):
+            fit = self.refitter.fit(graph, ranks, K)
+            if step == RIVAL_ROUNDS and self.cost(fit) >= to_beat:
                 break
-            tried |= wanted
-            fit = self._prune(self.refitter.fit(fit.graph | wanted | wanted.T, fit.ranks, fit.state.K))
+            K, is_open = fit.state.K, step <= OPEN_ROUNDS
+            graph = self._passing(fit, fit.graph | self._wanted(fit) if extend and is_open else fit.graph)
+            ranks = self._standing_out(fit.state.d, most) if is_open else ranks
+            if ranks == fit.ranks and np.array_equal(graph, fit.graph):
+                break
         return fit
 
-    def _prune(self, fit: Refit) -> Refit:
-        """Drop edges until all that are left are significant, and no fainter than the floor."""
-        while fit.n_edges:
-            wald = self.refitter.wald(fit)
-            faint = partial_coherence(fit.state.K) <= self.trust.min_coherence
-            failing = fit.graph & (faint | faint.T | (wald < self._bound(fit.n_edges)))
+    def _wanted(self, fit: Refit) -> np.ndarray:
+        """(p, p) the absent edges that `fit` asks for most: at most as many as there are channels."""
+        scores = np.triu(self.refitter.score(fit) * ~fit.graph, 1)
+        # A score understates what an edge gains, so half the weakest coherence earns a trial.
+        faintest = self.degrees + self.information * (self.trust.min_coherence / 2) ** 2
+        beaten = np.sort(scores, axis=None)[-len(scores) - 1]
+        wanted = scores > max(chdtri(self.degrees, WORTH_TRYING), faintest, beaten)
+        return wanted | wanted.T
+
+    def _passing(self, fit: Refit, graph: np.ndarray) -> np.ndarray:
+        """(p, p) what is left of `graph` once its failing edges are dropped, one by one from the weakest.
+
+        An edge must be significant, and no fainter than the floor. A screened edge may show that by its
+        partial coherence. Any edge may by its gain, which a near copy of its channel does not shrink.
+        """
+        edges, floor = self.refitter.estimates(fit, graph), self.trust.min_coherence
+        while edges.kept.any():
+            statistics = edges.statistics()
+            is_clear = statistics > self.degrees + self.information * floor**2
+            is_clear |= self.screened[edges.pairs] & (edges.coherences() > floor)
+            failing = edges.kept & ~(is_clear & (statistics > self._bound(edges.kept.sum())))
             if not failing.any():
                 break
-            # Edges that share a channel can stand in for each other: drop the weakest there, and look again.
-            lowest = np.where(failing, wald, np.inf).min(axis=1)
-            limit = np.maximum(np.minimum.outer(lowest, lowest), chdtri(self.degrees, CLEARLY_NULL))
-            fit = self.refitter.fit(fit.graph & ~(failing & (wald <= limit)), fit.ranks, fit.state.K)
-        return fit
+            edges.drop(int(np.argmin(np.where(failing, statistics, np.inf))))
+        passing = np.zeros_like(graph)
+        passing[edges.pairs] = edges.kept
+        return passing | passing.T
+
+    def _bound(self, n_edges: np.ndarray) -> np.ndarray:
+        """The chi-square that each of so many edges must pass, by Benjamini and Hochberg's rule."""
+        return chdtri(self.degrees, self.trust.error_rate * n_edges / math.comb(len(self.screened), 2))
+
+    def _first_ranks(self) -> Ranks:
+        d = np.linalg.eigvals(self.blocks.matrices @ (self.solution.sparse + self.blocks.offset)).real
+        return self._standing_out(np.sort(d)[:, ::-1], self.most)
+
+    def _standing_out(self, d: np.ndarray, most: Ranks) -> Ranks:
+        """How many of the falling `d` (F, p) are stronger, and how many weaker, than noise could be."""
+        blocks, gains, m = self.blocks, gain(d).mean(axis=0), self.trust.capped(self.blocks.n_samples)
+        strong, weak = blocks.n_references, 0
+        while strong < most.strong and gains[strong] > noise_gain(
+            blocks, strong - blocks.n_references, self.trust
+        ):
+            strong += 1
+        # The lower edge of Marchenko and Pastur says little of a few directions, or of few samples.
+        while weak < most.weak and 4 <= (q := blocks.n_dimensions - strong - weak) < m.min() / 2:
+            if np.mean(d[:, -1 - weak] - (1 - np.sqrt(q / m)) ** 2) > 0:
+                break
+            weak += 1
+        return Ranks(strong, weak)
+
+    def _n_factors(self, ranks: Ranks) -> int:
+        return sum(ranks) - self.blocks.n_references

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lgm.convex.auto import screening_penalties
+from lgm.convex.auto import AutoSelection
 from lgm.convex.ebic import FARTHEST, GRID_STEP
 from lgm.convex.search import Search
 from lgm.convex.task import Task, certificate, solve_tasks, support
@@ -41,7 +41,7 @@ class StabilitySelection:
         rng, n = np.random.default_rng(self.seed), task.spectra.n_segments
         draws = (rng.choice(n, max(1, n // 2), replace=False) for _ in range(self.n_subsamples))
         halves = [replace(task, spectra=task.spectra.take(draw)) for draw in draws]
-        centre = np.array(screening_penalties(halves[0]))
+        centre = np.array(AutoSelection().penalties(halves[0]))
         frequencies: dict[int, np.ndarray] = {}
 
         def is_stable(step: int) -> bool:
@@ -60,7 +60,7 @@ class StabilitySelection:
 
         alpha, beta = centre * GRID_STEP**step
         solution = task.solve(alpha, beta)
-        fit = Search(task, solution).best_rank(frequencies[step] >= self.threshold)
+        fit = Search(task, solution, frequencies[step] >= self.threshold).best_rank()
         found = certificate(task, solution, alpha, beta)
         found.update(grid_size=len(frequencies), at_grid_edge=abs(step) == FARTHEST)
         network = task.from_refit(fit, bool(solution.converged), found)

@@ -10,43 +10,48 @@ import numpy as np
 
 from lgm.convex.counting import find_hidden
 from lgm.convex.refit import Ranks, Refit, Refitter
+from lgm.convex.scale import ConvexInput, convex_input, on_quiet_scale
 from lgm.convex.solver import Solution, solve
 from lgm.network import Network
 from lgm.spectra import Spectra
+from lgm.spectra.loudness import LOUDEST, outer
 from lgm.trust import Trust
-from lgm.whittle import Blocks, loadings_from_low_rank, low_rank_from_loadings, standardize
+from lgm.whittle import Blocks, amplitudes, loadings_from_low_rank, low_rank_from_loadings, standardize
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
+    """Attributes:
+    loudest: the cap on loud directions that sets the scale of the penalties; see `lgm.convex.scale`.
+        None keeps the unit diagonal of `lgm.standardize`, and takes no direction for weak.
+    """
+
     spectra: Spectra
     fits_hidden: bool
     trust: Trust
     tol: float
     device: str
+    loudest: float | None = LOUDEST
 
     @cached_property
     def blocks(self) -> Blocks:
-        return standardize(self.spectra)
+        """What is refitted. Without hidden variables a loud source is the graph's to explain."""
+        blocks = standardize(self.spectra)
+        return on_quiet_scale(blocks, self.loudest) if self.loudest and self.fits_hidden else blocks
 
     @cached_property
-    def convex_blocks(self) -> Blocks:
+    def convex(self) -> ConvexInput:
         """Without an L to absorb it, the convex problem takes the reference for a removed direction."""
-        if self.fits_hidden:
-            return self.blocks
-        return standardize(self.spectra, self.spectra.subspace.without_reference())
+        blocks = self.blocks
+        if not self.fits_hidden:
+            blocks = standardize(self.spectra, self.spectra.subspace.without_reference())
+        return convex_input(blocks) if self.loudest else ConvexInput(blocks, 0)
 
-    def solve(self, alpha: Any, beta: Any, more_offset: Any = 0, **options: Any) -> Solution:
-        blocks = self.convex_blocks
+    def solve(self, alpha: Any, beta: Any, **options: Any) -> Solution:
+        blocks = self.convex.blocks
         beta = beta if self.fits_hidden else np.full(np.shape(beta), np.inf)
         return solve(
-            blocks.matrices,
-            alpha,
-            beta,
-            self.tol,
-            offset=blocks.offset + more_offset,
-            device=self.device,
-            **options,
+            blocks.matrices, alpha, beta, self.tol, offset=blocks.offset, device=self.device, **options
         )
 
     def from_refit(
@@ -63,7 +68,7 @@ class Task:
 
     def from_convex(self, solution: Solution, found: dict[str, Any]) -> Network:
         """The convex solution as it is. Its hidden count is the median rank of L, less the reference."""
-        blocks, K = self.convex_blocks, solution.sparse
+        blocks, K = self.convex.blocks, solution.sparse
         ranks = np.maximum(solution.rank - blocks.n_references, 0)
         n_hidden, converged = int(np.median(ranks)), bool(solution.converged)
         spectrum = np.linalg.eigvalsh(K)
@@ -86,13 +91,14 @@ class Task:
     ) -> Network:
         """Whatever the fitted `precision` holds beyond K and the hidden variables becomes the offset."""
         L = low_rank_from_loadings(K, loadings)
+        to_standard = outer(amplitudes(self.spectra) / self.blocks.scales)
         return Network.from_fit(
             self.spectra,
-            K,
-            L,
+            K * to_standard,
+            L * to_standard,
             n_hidden=n_hidden,
             trust=self.trust,
-            offset=precision - (K - L),
+            offset=(precision - (K - L)) * to_standard,
             converged=converged,
             diagnostics=found | {"fits_hidden": self.fits_hidden or n_hidden > 0},
         )
@@ -110,10 +116,10 @@ def solve_tasks(
     """Solve each task at its (α, β), in one batch for each shape. The tasks come from one estimator."""
     batches = defaultdict(list)
     for index, task in enumerate(tasks):
-        batches[task.convex_blocks.matrices.shape, task.convex_blocks.parts].append(index)
+        batches[task.convex.blocks.matrices.shape, task.convex.blocks.parts].append(index)
     solutions = {}
     for indices in batches.values():
-        first, blocks = tasks[indices[0]], [tasks[index].convex_blocks for index in indices]
+        first, blocks = tasks[indices[0]], [tasks[index].convex.blocks for index in indices]
         alpha, beta = np.array([penalties[index] for index in indices]).T
         batch = solve(
             np.stack([block.matrices for block in blocks]),

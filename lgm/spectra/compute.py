@@ -15,6 +15,7 @@ from lgm.spectra.resolution import check_resolved, checked_counts
 from lgm.spectra.scores import gaussian_scores
 from lgm.spectra.spectra import Spectra
 from lgm.spectra.subspace import find_subspace
+from lgm.spectra.weights import level_weights
 
 Bands = Mapping[str, tuple[float, float]]
 
@@ -22,8 +23,6 @@ MAX_BLOCKS = 12
 MIN_BLOCK_HZ = 2.0
 MIN_SEGMENTS = 2
 HELD_OUT_SHARE = 0.25
-# A segment with less than this share of the mean power is not amplified any further.
-QUIETEST = 0.05
 
 
 def compute_spectra(
@@ -122,7 +121,8 @@ def _spectra(
     linear, scores, preparation = gaussian_scores(recording, segments, n_training, copula)
     common_mode = 1 / linear[:, : n_training * length].std(axis=1)
     common_mode /= np.linalg.norm(common_mode)
-    subspace = find_subspace(linear[:, : n_training * length], scores[:, : n_training * length])
+    training = slice(n_training * length)
+    subspace = find_subspace(linear[:, training], scores[:, training], recording.reference == "average")
 
     data = np.take(recording.data, segments, axis=1)
     scores = scores.reshape(data.shape)
@@ -131,9 +131,6 @@ def _spectra(
     lowest, highest = min(band[0] for band in bands.values()), max(band[1] for band in bands.values())
     freqs, basis = spectrum.basis(length, recording.sfreq, lowest, highest)
     coefficients = fourier_coefficients(scores, basis)
-    segment_power = np.mean(coefficients.real**2 + coefficients.imag**2, axis=1)
-    power = segment_power[:n_training].mean(axis=0)
-    level = np.exp(np.log(power).mean(axis=1))
     seconds = n_training * length / recording.sfreq
 
     spectra = {}
@@ -146,17 +143,15 @@ def _spectra(
             chosen = np.sqrt(2) * np.concatenate([chosen.real, chosen.imag], axis=1)
             bounds, weights = np.array([0, len(bins)]), np.full(len(bins), 1 / len(bins))
             # Coloured signals repeat themselves: strong frequencies outweigh the rest.
-            share = np.mean(power[bins] / power[bins].sum(axis=0), axis=1)
+            power = np.mean(chosen[:n_training] ** 2, axis=(0, 1))
+            share = np.mean(power / power.sum(axis=0), axis=1)
             segment_weights = np.ones(n_segments)
             per_segment = np.array([2 / np.sum(share**2)])
         else:
             n_blocks = min(spectrum.n_blocks or count_blocks(fmax - fmin, seconds, len(data)), len(bins))
             bounds = np.linspace(0, len(bins), n_blocks + 1).round().astype(int)
             blocks = [bins[start:stop] for start, stop in pairwise(bounds)]
-            weights = np.concatenate([1 / level[block] / np.sum(1 / level[block]) for block in blocks])
-            segment_weights = 1 / np.maximum(
-                np.mean(segment_power[:, bins] / power[bins], axis=(1, 2)), QUIETEST
-            )
+            weights, segment_weights = level_weights(chosen @ subspace.basis, bounds, n_training)
             per_segment = np.array([effective_samples(basis[:, block]) for block in blocks])
         nominal = Spectra(
             coefficients=chosen,
