@@ -10,7 +10,6 @@ from numbers import Real
 
 import numpy as np
 
-from lgm.convex.counting import find_hidden
 from lgm.convex.refit import usable_diagonal
 from lgm.convex.search import Search
 from lgm.convex.solver import Solution
@@ -91,7 +90,7 @@ class AutoSelection:
         alpha, beta = self.penalties(task)
         solutions = task.solve(alpha, beta * (1 + self.rank_price_spread * np.array([-1, 1])))
         fits = [self._search(task, solutions[index]).within_screen() for index in range(2)]
-        return [(fit.graph, find_hidden(task.spectra, task.blocks, fit, task.trust)[1]) for fit in fits]
+        return [(fit.graph, task.hidden(fit)[1]) for fit in fits]
 
     def _search(self, task: Task, solution: Solution) -> Search:
         K = solution.sparse

@@ -12,11 +12,12 @@ from lgm.convex.counting import find_hidden
 from lgm.convex.refit import Ranks, Refit, Refitter
 from lgm.convex.scale import ConvexInput, convex_input, on_quiet_scale
 from lgm.convex.solver import Solution, solve
+from lgm.convex.turns import without_turns
 from lgm.network import Network
 from lgm.spectra import Spectra
 from lgm.spectra.loudness import LOUDEST, outer
 from lgm.trust import Trust
-from lgm.whittle import Blocks, amplitudes, loadings_from_low_rank, low_rank_from_loadings, standardize
+from lgm.whittle import Blocks, amplitudes, hermitian, loadings_from_low_rank, low_rank_from_loadings, standardize
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,9 @@ class Task:
     def blocks(self) -> Blocks:
         """What is refitted. Without hidden variables a loud source is the graph's to explain."""
         blocks = standardize(self.spectra)
-        return on_quiet_scale(blocks, self.loudest) if self.loudest and self.fits_hidden else blocks
+        if not (self.loudest and self.fits_hidden):
+            return blocks
+        return without_turns(self.spectra, on_quiet_scale(blocks, self.loudest), self.loudest)
 
     @cached_property
     def convex(self) -> ConvexInput:
@@ -54,11 +57,15 @@ class Task:
             blocks.matrices, alpha, beta, self.tol, offset=blocks.offset, device=self.device, **options
         )
 
+    def hidden(self, fit: Refit) -> tuple[np.ndarray, int]:
+        """The loadings (F, p, r) of a refit's rank, and how many of them are hidden variables."""
+        return find_hidden(self.blocks, fit, self.spectra.n_removed, self.trust)
+
     def from_refit(
         self, fit: Refit, converged: bool, found: dict[str, Any], count_all: bool = False
     ) -> Network:
         """A refit, with the hidden variables that `find_hidden` confirms, or with all of its rank."""
-        loadings, confirmed = find_hidden(self.spectra, self.blocks, fit, self.trust)
+        loadings, confirmed = self.hidden(fit)
         n_hidden = loadings.shape[-1] if count_all else confirmed
         precision = fit.state.precision
         found = found | {"fitted_rank": fit.ranks.strong, "weak_directions": fit.ranks.weak}
@@ -90,6 +97,8 @@ class Task:
         found: dict[str, Any],
     ) -> Network:
         """Whatever the fitted `precision` holds beyond K and the hidden variables becomes the offset."""
+        if self.blocks.turns is not None:
+            precision = hermitian(np.linalg.inv(np.linalg.inv(precision) + self.blocks.turns))
         L = low_rank_from_loadings(K, loadings)
         to_standard = outer(amplitudes(self.spectra) / self.blocks.scales)
         return Network.from_fit(

@@ -18,6 +18,7 @@ def from_spectrum(
     n_hidden: int = 2,
     *,
     n_edges: int | None = None,
+    hub_degree: int = 0,
     sfreq: float = 128.0,
     coherence: tuple[float, float] = (0.2, 0.35),
     max_lag: float = 0.015,
@@ -30,7 +31,7 @@ def from_spectrum(
 
     Each edge has a partial coherence within `coherence` and a lag of up to ± `max_lag` seconds. Each driver
     reaches each channel after up to `max_lag`, with `hidden_power` times the channel's innovation power
-    on average.
+    on average. With `hub_degree`, that many of the edges meet at the first channel.
     """
     rng = np.random.default_rng(seed)
     n_times = round(seconds * sfreq)
@@ -38,7 +39,7 @@ def from_spectrum(
     cell = (freqs / GRID_HZ).astype(int)
     grid = (np.arange(cell[-1] + 1) + 0.5) * GRID_HZ
     pairs, precision = _random_precision(
-        rng, n_channels, n_channels if n_edges is None else n_edges, grid, coherence, max_lag
+        rng, n_channels, n_channels if n_edges is None else n_edges, hub_degree, grid, coherence, max_lag
     )
     mixing = np.linalg.inv(np.linalg.cholesky(precision)).conj().mT
     innovations = np.split(
@@ -62,13 +63,14 @@ def _random_precision(
     rng: np.random.Generator,
     p: int,
     n_edges: int,
+    hub_degree: int,
     freqs: np.ndarray,
     coherence: tuple[float, float],
     max_lag: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The edges (E, 2) and K (B, p, p) with unit diagonal, redrawn until it is safely positive definite."""
     for _ in range(100):
-        pairs = _random_pairs(rng, p, n_edges)
+        pairs = _random_pairs(rng, p, n_edges, hub_degree)
         if len(pairs) < n_edges:
             continue
         weights = rng.uniform(*coherence, n_edges) * rng.choice([-1, 1], n_edges)
@@ -83,9 +85,14 @@ def _random_precision(
     )
 
 
-def _random_pairs(rng: np.random.Generator, p: int, n_edges: int) -> np.ndarray:
-    degrees, pairs = np.zeros(p, int), list[np.ndarray]()
-    for pair in rng.permutation(list(combinations(range(p), 2))):
+def _random_pairs(rng: np.random.Generator, p: int, n_edges: int, hub_degree: int) -> np.ndarray:
+    if not 0 <= hub_degree <= min(n_edges, p - 1):
+        raise InputError(f"{n_edges} edges on {p} channels allow no hub of degree {hub_degree}.")
+    candidates = rng.permutation(list(combinations(range(p), 2))).reshape(-1, 2)
+    at_hub = (candidates[:, 0] == 0) & (hub_degree > 0)
+    pairs = list(candidates[at_hub][:hub_degree])
+    degrees = np.bincount(np.array(pairs, int).ravel(), minlength=p)
+    for pair in candidates[~at_hub]:
         if len(pairs) == n_edges:
             break
         if degrees[pair].max() < MAX_DEGREE:
