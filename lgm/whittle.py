@@ -65,8 +65,9 @@ def standardize(spectra: Spectra, subspace: Subspace | None = None) -> Blocks:
 
     # The copula leaks a little power into the removed directions: take it out again.
     shrink = subspace.shrinkage
-    variances = np.linalg.eigvalsh(spectra.matrices)
-    typical = np.maximum(np.median(variances, axis=1), 0.01 * variances.mean(axis=1))
+    n_dimensions = len(removed) - subspace.n_removed - subspace.reference.shape[-1]
+    n_filled = max(1, min(n_dimensions, int(spectra.n_samples.min())))
+    typical = np.median(np.linalg.eigvalsh(spectra.matrices)[:, -n_filled:], axis=1)
     floor = REMOVED_VARIANCE * typical[:, None, None] * ((removed * weights) @ removed.T)
     matrices = shrink @ spectra.matrices @ shrink + floor
     weighted = removed * np.sqrt(weights)
@@ -81,7 +82,7 @@ def standardize(spectra: Spectra, subspace: Subspace | None = None) -> Blocks:
         scales=scales,
         reference=reference.astype(matrices.dtype),
         n_samples=spectra.n_samples,
-        n_dimensions=len(removed) - subspace.n_removed - reference.shape[-1],
+        n_dimensions=n_dimensions,
     )
 
 

@@ -10,7 +10,7 @@ from numbers import Real
 
 import numpy as np
 
-from lgm.convex.refit import usable_diagonal
+from lgm.convex.refit import Refit, usable_diagonal
 from lgm.convex.search import Search
 from lgm.convex.solver import Solution
 from lgm.convex.task import Task, certificate, solve_tasks
@@ -27,16 +27,14 @@ class AutoSelection:
         rank_price: the penalty on hidden variables against that on edges. Higher gives more edges.
         rank_price_spread: the share by which that price is lowered and raised to give the counts a range.
         penalty_floor, penalty_noise: the unit of both penalties is √(floor² + noise² / samples).
-        screen_coherence: the partial coherence that an edge must keep, under the penalty, to be screened.
         loudest: the most variance, against the median direction's, that a direction adds to the scale.
-        max_edge_share: where edges explain more of a typical channel's power, tests do not search on.
+        max_edge_share: where edges explain more of a typical channel's power, the screen decides.
     """
 
     rank_price: float = 0.8
     rank_price_spread: float = 0.25
     penalty_floor: float = 0.05
     penalty_noise: float = 0.65
-    screen_coherence: float = 0.07
     loudest: float = LOUDEST
     max_edge_share: float = 0.25
 
@@ -47,8 +45,8 @@ class AutoSelection:
                 raise InputError(f"{setting.name} must be a number from 0, not {value!r}.")
         if not (self.rank_price > 0 and self.penalty_floor + self.penalty_noise > 0 and self.loudest >= 1):
             raise InputError("rank_price and the penalty must be above 0, and loudest at least 1.")
-        if max(self.rank_price_spread, self.screen_coherence) >= 1:
-            raise InputError("rank_price_spread and screen_coherence must be below 1.")
+        if self.rank_price_spread >= 1:
+            raise InputError("rank_price_spread must be below 1.")
 
     def select(self, tasks: Sequence[Task]) -> list[Network]:
         tasks = [replace(task, loudest=self.loudest) for task in tasks]
@@ -67,34 +65,39 @@ class AutoSelection:
         return unit * math.sqrt(n_blocks), self.rank_price * unit * math.sqrt(p)
 
     def _finish(self, task: Task, solution: Solution) -> Network:
-        search = self._search(task, solution)
-        fit = search.within_screen()
-        found = certificate(task, solution, *self.penalties(task))
-        if is_decided := search.can_decide(fit, self.max_edge_share):
-            fit = search.beyond_screen(fit)
-        # In a search, the edges outside the screen had their chance.
-        found["penalty_limit"] = (
-            None if is_decided else min(1, found["penalty_limit"] + self.screen_coherence)
-        )
-        found["decided_by"] = "tests" if is_decided else "screen"
+        search = _search(task, solution)
+        found = certificate(task, solution, *self.penalties(task)) | {"edge_share": search.edge_share}
+        if search.edge_share < self.max_edge_share:
+            # The edges outside the screen have their chance too.
+            fit, found = search.by_tests(), found | {"decided_by": "tests", "penalty_limit": None}
+        else:
+            limit = min(1, found["penalty_limit"] + task.trust.min_coherence)
+            fit, found = search.by_screen(), found | {"decided_by": "screen", "penalty_limit": limit}
         network = task.from_refit(fit, bool(solution.converged), found)
         if not task.fits_hidden:
             return network
-        as_set = fit.graph, network.n_hidden
-        low, high = (as_set, as_set) if is_decided else self._at_other_prices(task)
-        graphs, counts = map(np.array, zip(low, as_set, high, strict=True))
-        return replace(network, tradeoff_graphs=graphs, tradeoff_hidden=counts)
 
-    def _at_other_prices(self, task: Task) -> list[tuple[np.ndarray, int]]:
-        """The graph and the hidden count with hidden variables priced low, and high."""
+        low = high = fit
+        if found["decided_by"] == "screen":
+            low, high = self._at_other_prices(task)
+        elif fit.n_edges and network.n_hidden >= network.countable_hidden:
+            # So few channels could not show one more hidden variable, so the tests cannot exclude it.
+            low = search.with_another_rank(fit)
+        return replace(
+            network,
+            tradeoff_graphs=np.array([one.graph for one in (low, fit, high)]),
+            tradeoff_hidden=np.array([task.hidden(one)[1] for one in (low, fit, high)]),
+        )
+
+    def _at_other_prices(self, task: Task) -> list[Refit]:
+        """The screen's fits with hidden variables priced low, and high."""
         alpha, beta = self.penalties(task)
         solutions = task.solve(alpha, beta * (1 + self.rank_price_spread * np.array([-1, 1])))
-        fits = [self._search(task, solutions[index]).within_screen() for index in range(2)]
-        return [(fit.graph, task.hidden(fit)[1]) for fit in fits]
+        return [_search(task, solutions[index]).by_screen() for index in range(2)]
 
-    def _search(self, task: Task, solution: Solution) -> Search:
-        K = solution.sparse
-        coherence = np.sqrt(np.mean(np.abs(K) ** 2 / outer(usable_diagonal(K)), axis=0))
-        return Search(
-            task, solution, (coherence > self.screen_coherence) & ~np.eye(len(coherence), dtype=bool)
-        )
+
+def _search(task: Task, solution: Solution) -> Search:
+    """The screened edges are those that keep the weakest partial coherence even under the penalty."""
+    K = solution.sparse
+    coherence = np.sqrt(np.mean(np.abs(K) ** 2 / outer(usable_diagonal(K)), axis=0))
+    return Search(task, solution, (coherence > task.trust.min_coherence) & ~np.eye(K.shape[-1], dtype=bool))

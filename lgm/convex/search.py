@@ -10,7 +10,8 @@ from lgm.convex.counting import gain, noise_gain
 from lgm.convex.refit import Ranks, Refit, Refitter
 from lgm.convex.solver import Solution
 from lgm.convex.task import Task
-from lgm.network.limits import countable_hidden
+from lgm.spectra.loudness import outer
+from lgm.whittle import partial_coherence
 
 # Rounds in which edges may enter and ranks change. After them edges only leave, so the rounds must end.
 OPEN_ROUNDS = 6
@@ -26,6 +27,7 @@ class Search:
     Attributes:
         solution: the convex solution, where every refit starts.
         screened: (p, p) the edges that it shows.
+        first: their refit, with the ranks that stand out from noise.
     """
 
     def __init__(self, task: Task, solution: Solution, screened: np.ndarray) -> None:
@@ -37,43 +39,65 @@ class Search:
         lowest = self.blocks.n_references
         most = min(int(np.median(solution.rank)) + 1, lowest + self.blocks.n_dimensions // 2)
         self.most = Ranks(max(lowest, most) if task.fits_hidden else lowest, task.convex.n_weak)
+        d = np.linalg.eigvals(self.blocks.matrices @ (solution.sparse + self.blocks.offset)).real
+        self.first = self._refit(screened, self._standing_out(np.sort(d)[:, ::-1], self.most))
 
-    def within_screen(self) -> Refit:
-        """The screened edges and the ranks that pass their tests."""
-        return self._settle(self.screened, self._first_ranks(), self.most, extend=False)
+    @property
+    def edge_share(self) -> float:
+        """The share of a typical channel's own power that its neighbours in the first refit explain."""
+        state = self.first.state
+        return float(np.median(1 - len(state.K) / np.einsum("fii,fii->i", state.K, state.inverse).real))
 
-    def can_decide(self, fit: Refit, max_edge_share: float) -> bool:
-        """Whether tests can tell edges from hidden variables around `fit`.
+    def by_screen(self) -> Refit:
+        """The screened edges that pass their tests while the hidden variables are held as they are."""
+        fit = self.first
+        variances = np.einsum("fii->fi", fit.state.inverse).real
+        statistics = np.tensordot(2 * self.blocks.weights, np.abs(fit.state.K) ** 2 * outer(variances), 1)
+        graph = partial_coherence(fit.state.K) > self.trust.min_coherence
+        while (failing := graph & (statistics < self._bound(graph.sum() // 2))).any():
+            graph = graph & ~failing
+        for _ in range(OPEN_ROUNDS):
+            ranks = self._standing_out(fit.state.d, self.most)
+            if ranks == fit.ranks and np.array_equal(graph, fit.graph):
+                break
+            fit = self.refitter.fit(graph, ranks, fit.state.K)
+        return fit
 
-        They cannot where the channels could count no further hidden variable. Nor where a typical channel
-        owes much of its power to its neighbours: a web of strong edges then acts like a hidden variable.
-        """
-        inflation = np.einsum("fii,fii->i", fit.state.K, fit.state.inverse).real / len(fit.state.K)
-        has_room = self._n_factors(fit.ranks) < countable_hidden(self.blocks.n_dimensions, fit.n_edges)
-        return has_room and bool(np.median(1 - 1 / inflation) < max_edge_share)
-
-    def beyond_screen(self, within: Refit) -> Refit:
-        """Let edges enter, then try one more weak direction and fewer ranks for as long as the cost falls."""
-        best = self._settle(self.screened, within.ranks, self.most)
+    def by_tests(self) -> Refit:
+        """Let edges enter and leave by their tests, and then let the rivals of that model compete with it."""
+        ranks = self._settle(self.first, self.most, extend=False).ranks
+        best = self._settle(self._refit(self.screened, ranks), self.most)
+        # A few edges can stand in for a hidden variable.
+        bare = self._settle(self._refit(np.zeros_like(self.screened), best.ranks), self.most, extend=False)
+        if self.cost(bare) < self.cost(best):
+            best = self._settle(bare, self.most)
         most = self.most._replace(weak=best.ranks.weak + 1)
         if (ranks := self._standing_out(best.state.d, most)).weak > best.ranks.weak:
             # The edges that entered have learnt to imitate that direction, so start without them.
-            best = min(best, self._settle(self.screened, ranks, most), key=self.cost)
+            best = min(best, self._settle(self._refit(self.screened, ranks), most), key=self.cost)
         while best.ranks.strong > self.blocks.n_references:
             # A hub, a strong pair or several missed edges look like one hidden variable.
             fewer = best.ranks._replace(strong=best.ranks.strong - 1)
-            rival = self._settle(best.graph | self.screened, fewer, fewer, to_beat=self.cost(best))
+            rival = self._settle(self._refit(best.graph | self.screened, fewer), fewer, self.cost(best))
             if self.cost(rival) >= self.cost(best):
                 break
             best = rival
         return best
 
+    def with_another_rank(self, fit: Refit) -> Refit:
+        """The edges of `fit` that still pass their tests if one more hidden variable is granted."""
+        more = fit.ranks._replace(strong=fit.ranks.strong + 1)
+        fit = self._refit(fit.graph, more)
+        while not np.array_equal(graph := self._passing(fit, fit.graph), fit.graph):
+            fit = self._refit(graph, more)
+        return fit
+
     def best_rank(self) -> Refit:
         """The fit of all screened edges in which each rank gains more than noise could."""
-        best = self.refitter.fit(self.screened, self._first_ranks(), self.solution.sparse)
+        best = self.first
         while best.ranks.strong > self.blocks.n_references:
             fewer = best.ranks._replace(strong=best.ranks.strong - 1)
-            rival = self.refitter.fit(self.screened, fewer, self.solution.sparse)
+            rival = self._refit(self.screened, fewer)
             if self.cost(rival) >= self.cost(best):
                 break
             best = rival
@@ -86,20 +110,20 @@ class Search:
         ranks = sum(noise_gain(self.blocks, k, self.trust) for k in range(self._n_factors(fit.ranks)))
         return float(np.mean(fit.state.loss) + edges + ranks)
 
-    def _settle(
-        self, graph: np.ndarray, ranks: Ranks, most: Ranks, extend: bool = True, to_beat: float = math.inf
-    ) -> Refit:
-        """Refit, then test the edges and the ranks, until nothing changes."""
-        K = self.solution.sparse
+    def _refit(self, graph: np.ndarray, ranks: Ranks) -> Refit:
+        return self.refitter.fit(graph, ranks, self.solution.sparse)
+
+    def _settle(self, fit: Refit, most: Ranks, to_beat: float = math.inf, extend: bool = True) -> Refit:
+        """Test the edges and the ranks, then refit, until nothing changes."""
         for step in count(1):
-            fit = self.refitter.fit(graph, ranks, K)
             if step == RIVAL_ROUNDS and self.cost(fit) >= to_beat:
                 break
-            K, is_open = fit.state.K, step <= OPEN_ROUNDS
+            is_open = step <= OPEN_ROUNDS
             graph = self._passing(fit, fit.graph | self._wanted(fit) if extend and is_open else fit.graph)
-            ranks = self._standing_out(fit.state.d, most) if is_open else ranks
+            ranks = self._standing_out(fit.state.d, most) if is_open else fit.ranks
             if ranks == fit.ranks and np.array_equal(graph, fit.graph):
                 break
+            fit = self.refitter.fit(graph, ranks, fit.state.K)
         return fit
 
     def _wanted(self, fit: Refit) -> np.ndarray:
@@ -133,10 +157,6 @@ class Search:
     def _bound(self, n_edges: np.ndarray) -> np.ndarray:
         """The chi-square that each of so many edges must pass, by Benjamini and Hochberg's rule."""
         return chdtri(self.degrees, self.trust.error_rate * n_edges / math.comb(len(self.screened), 2))
-
-    def _first_ranks(self) -> Ranks:
-        d = np.linalg.eigvals(self.blocks.matrices @ (self.solution.sparse + self.blocks.offset)).real
-        return self._standing_out(np.sort(d)[:, ::-1], self.most)
 
     def _standing_out(self, d: np.ndarray, most: Ranks) -> Ranks:
         """How many of the falling `d` (F, p) are stronger, and how many weaker, than noise could be."""

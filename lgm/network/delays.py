@@ -92,9 +92,10 @@ class Aligned:
         for _ in range(MAX_STEPS):
             gradient, normal = aligned._normal_equations()
             # The slight ridge settles the common shift, and the delays of channels that share nothing.
-            root = np.linalg.cholesky(period**2 * normal + np.eye(len(normal)))
-            target = linalg.solve_triangular(root, period * (gradient + normal @ aligned.delays), lower=True)
-            delays = period * optimize.lsq_linear(root.T, target, (-0.5, 0.5), "bvls").x
+            curvatures, axes = np.linalg.eigh(period**2 * normal)
+            roots = np.sqrt(np.maximum(curvatures, 0) + 1)
+            target = period * (gradient + normal @ aligned.delays) @ axes / roots
+            delays = period * optimize.lsq_linear((axes * roots).T, target, (-0.5, 0.5), "bvls").x
             step, aligned = delays - aligned.delays, replace(aligned, delays=delays)
             if step @ (2 * gradient - normal @ step) < least_gain:
                 break
