@@ -10,13 +10,13 @@ from numbers import Real
 
 import numpy as np
 
-from lgm.convex.refit import Refit, usable_diagonal
+from lgm.convex.refit import Refit
 from lgm.convex.search import Search
 from lgm.convex.solver import Solution
 from lgm.convex.task import Task, certificate, solve_tasks
 from lgm.errors import InputError
 from lgm.network import Network
-from lgm.spectra.loudness import LOUDEST, outer
+from lgm.spectra.loudness import LOUDEST
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +65,7 @@ class AutoSelection:
         return unit * math.sqrt(n_blocks), self.rank_price * unit * math.sqrt(p)
 
     def _finish(self, task: Task, solution: Solution) -> Network:
-        search = _search(task, solution)
+        search = Search(task, solution)
         found = certificate(task, solution, *self.penalties(task)) | {"edge_share": search.edge_share}
         if search.edge_share < self.max_edge_share:
             # The edges outside the screen have their chance too.
@@ -93,11 +93,4 @@ class AutoSelection:
         """The screen's fits with hidden variables priced low, and high."""
         alpha, beta = self.penalties(task)
         solutions = task.solve(alpha, beta * (1 + self.rank_price_spread * np.array([-1, 1])))
-        return [_search(task, solutions[index]).by_screen() for index in range(2)]
-
-
-def _search(task: Task, solution: Solution) -> Search:
-    """The screened edges are those that keep the weakest partial coherence even under the penalty."""
-    K = solution.sparse
-    coherence = np.sqrt(np.mean(np.abs(K) ** 2 / outer(usable_diagonal(K)), axis=0))
-    return Search(task, solution, (coherence > task.trust.min_coherence) & ~np.eye(K.shape[-1], dtype=bool))
+        return [Search(task, solutions[index]).by_screen() for index in range(2)]

@@ -91,7 +91,8 @@ class Refitter:
     def __init__(self, blocks: Blocks, start: np.ndarray) -> None:
         """`start` (F, p, p) is a first K, whose diagonal sets the prior's scale."""
         self.blocks = blocks
-        self.centre = usable_diagonal(start)[:, :, None] * np.eye(start.shape[-1])
+        diagonal = np.maximum(usable_diagonal(start), _precision_given_one(blocks))
+        self.centre = diagonal[:, :, None] * np.eye(start.shape[-1])
         self.prior = np.linalg.inv(self.centre)
 
     def fit(self, graph: np.ndarray, ranks: Ranks, start: np.ndarray) -> Refit:
@@ -112,6 +113,12 @@ class Refitter:
         values = entries.pack(state.K) - (covariance @ gradient[..., None])[..., 0]
         diagonal = np.einsum("fii->fi", state.K).real
         return EdgeEstimates(entries, values, covariance, diagonal, self.blocks.weights)
+
+    def misfit(self, fit: Refit) -> float:
+        """The mean loss without the prior, which must have no say between rival models."""
+        K = fit.state.K
+        prior = np.einsum("fii,fii->f", K, self.prior).real - np.linalg.slogdet(K)[1]
+        return float(np.mean(fit.state.loss - PRIOR_WEIGHT * prior))
 
     def score(self, fit: Refit) -> np.ndarray:
         """(p, p): the chi-square that each absent edge would gain, were the others to stay as they are."""
@@ -177,6 +184,17 @@ def usable_diagonal(K: np.ndarray) -> np.ndarray:
     """(F, p) the diagonal of a convex solution K, raised where only the offset keeps it positive."""
     diagonal = np.einsum("fii->fi", K).real
     return np.maximum(diagonal, 0.2 * np.median(np.abs(diagonal), axis=1, keepdims=True))
+
+
+def _precision_given_one(blocks: Blocks) -> np.ndarray:
+    """(F, p) a lower bound on K's diagonal: each channel's precision given its best single predictor.
+
+    A penalty shrinks a strong pair's K far below it, and a prior centred there would keep it so.
+    """
+    S, p = blocks.matrices, blocks.matrices.shape[-1]
+    variances = np.einsum("fii->fi", S).real
+    explained = np.abs(S) ** 2 / variances[:, None] * ~np.eye(p, dtype=bool)
+    return 1 / np.maximum(variances - explained.max(axis=-1), 1e-9) - np.einsum("fii->fi", blocks.offset).real
 
 
 def _log_det(root: torch.Tensor) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from lgm.convex.counting import gain, noise_gain
-from lgm.convex.refit import Ranks, Refit, Refitter
+from lgm.convex.refit import Ranks, Refit, Refitter, usable_diagonal
 from lgm.convex.solver import Solution
 from lgm.convex.task import Task
 from lgm.spectra.loudness import outer
@@ -26,12 +26,18 @@ class Search:
 
     Attributes:
         solution: the convex solution, where every refit starts.
-        screened: (p, p) the edges that it shows.
+        screened: (p, p) the edges that keep the weakest partial coherence even under its penalty.
+        hinted: (p, p) those that keep half of it.
         first: their refit, with the ranks that stand out from noise.
     """
 
-    def __init__(self, task: Task, solution: Solution, screened: np.ndarray) -> None:
-        self.trust, self.blocks, self.solution, self.screened = task.trust, task.blocks, solution, screened
+    def __init__(self, task: Task, solution: Solution, screened: np.ndarray | None = None) -> None:
+        self.trust, self.blocks, self.solution = task.trust, task.blocks, solution
+        K, floor = solution.sparse, task.trust.min_coherence
+        coherence = np.sqrt(np.mean(np.abs(K) ** 2 / outer(usable_diagonal(K)), axis=0))
+        np.fill_diagonal(coherence, 0)
+        self.screened = coherence > floor if screened is None else screened
+        self.hinted = coherence > floor / 2
         self.refitter = Refitter(task.blocks, solution.sparse)
         self.degrees = self.blocks.parts * len(solution.sparse)
         # A squared partial coherence times this is what it adds to a chi-square.
@@ -40,7 +46,7 @@ class Search:
         most = min(int(np.median(solution.rank)) + 1, lowest + self.blocks.n_dimensions // 2)
         self.most = Ranks(max(lowest, most) if task.fits_hidden else lowest, task.convex.n_weak)
         d = np.linalg.eigvals(self.blocks.matrices @ (solution.sparse + self.blocks.offset)).real
-        self.first = self._refit(screened, self._standing_out(np.sort(d)[:, ::-1], self.most))
+        self.first = self._refit(self.screened, self._standing_out(np.sort(d)[:, ::-1], self.most))
 
     @property
     def edge_share(self) -> float:
@@ -108,7 +114,7 @@ class Search:
         bounds = self._bound(np.arange(1, fit.n_edges + 1))
         edges = np.maximum(bounds / self.information, self.trust.min_coherence**2).sum()
         ranks = sum(noise_gain(self.blocks, k, self.trust) for k in range(self._n_factors(fit.ranks)))
-        return float(np.mean(fit.state.loss) + edges + ranks)
+        return float(self.refitter.misfit(fit) + edges + ranks)
 
     def _refit(self, graph: np.ndarray, ranks: Ranks) -> Refit:
         return self.refitter.fit(graph, ranks, self.solution.sparse)
@@ -138,14 +144,14 @@ class Search:
     def _passing(self, fit: Refit, graph: np.ndarray) -> np.ndarray:
         """(p, p) what is left of `graph` once its failing edges are dropped, one by one from the weakest.
 
-        An edge must be significant, and no fainter than the floor. A screened edge may show that by its
+        An edge must be significant, and no fainter than the floor. A hinted edge may show that by its
         partial coherence. Any edge may by its gain, which a near copy of its channel does not shrink.
         """
         edges, floor = self.refitter.estimates(fit, graph), self.trust.min_coherence
         while edges.kept.any():
             statistics = edges.statistics()
             is_clear = statistics > self.degrees + self.information * floor**2
-            is_clear |= self.screened[edges.pairs] & (edges.coherences() > floor)
+            is_clear |= self.hinted[edges.pairs] & (edges.coherences() > floor)
             failing = edges.kept & ~(is_clear & (statistics > self._bound(edges.kept.sum())))
             if not failing.any():
                 break

@@ -17,7 +17,14 @@ from lgm.network import Network
 from lgm.spectra import Spectra
 from lgm.spectra.loudness import LOUDEST, outer
 from lgm.trust import Trust
-from lgm.whittle import Blocks, amplitudes, hermitian, loadings_from_low_rank, low_rank_from_loadings, standardize
+from lgm.whittle import (
+    Blocks,
+    amplitudes,
+    hermitian,
+    loadings_from_low_rank,
+    low_rank_from_loadings,
+    standardize,
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # Above this, moderate edges are likely to be missed, and the result says so.
 MODERATE_COHERENCE = 0.2
+# Electrodes that gel has bridged are this alike, and neighbours on a cap rarely are.
+NEAR_COPY = 0.97
 MOST_NAMED = 8
 
 
@@ -149,6 +151,13 @@ class Network:
         return int(self.tradeoff_hidden.min()), int(self.tradeoff_hidden.max())
 
     @property
+    def is_settled(self) -> bool | None:
+        """Whether the graph and the hidden count are the same across it."""
+        if self.tradeoff_graphs is None or self.tradeoff_hidden is None:
+            return None
+        return bool((self.tradeoff_graphs == self.lasting).all() and np.ptp(self.tradeoff_hidden) == 0)
+
+    @property
     def n_lagged(self) -> int:
         return int(self.lagged.sum()) // 2
 
@@ -218,6 +227,15 @@ class Network:
                 f"The hidden count is uncertain: beside this graph, these channels can count reliably up to "
                 f"{self.countable_hidden}."
             )
+        if self.lasting is not None and not self.is_settled:
+            notes.append(
+                "The data do not settle the trade-off between edges and hidden variables: across it there "
+                f"are {_span(self.edge_range)} edges, of which {self.lasting.sum() // 2} last, and "
+                f"{_span(self.hidden_range)} hidden."
+            )
+        if copies := np.argwhere(np.triu(self.partial_coherence) > NEAR_COPY).tolist():
+            pairs = _first_few([f"{self.channels[i]} and {self.channels[j]}" for i, j in copies])
+            notes.append(f"Nearly the same signal, as bridged electrodes have: {pairs}.")
         if not self.lags_tested:
             notes.append("Lagged edges were not tested: that needs phases, and more samples than channels.")
         return notes
@@ -245,8 +263,7 @@ class Network:
             f"{edges}, {self.n_lagged} lagged, {hidden}."
         )
         dropped = [f"{name} ({why})" for name, why in self.diagnostics.get("dropped", {}).items()]
-        more = f" and {len(dropped) - MOST_NAMED} more" if len(dropped) > MOST_NAMED else ""
-        left_out = [f"Left out: {', '.join(dropped[:MOST_NAMED])}{more}."] if dropped else []
+        left_out = [f"Left out: {_first_few(dropped)}."] if dropped else []
         return " ".join([found, *left_out, *self.caveats])
 
     def __repr__(self) -> str:
@@ -274,3 +291,12 @@ class Network:
     def _hidden(self) -> HiddenVariables:
         noise = limits.noise_strength(self.basis.shape[1], self.n_samples)
         return describe_hidden(self.sparse, self.low_rank, self.n_hidden, noise)
+
+
+def _span(ends: tuple[int, int] | None) -> str:
+    return " to ".join(map(str, dict.fromkeys(ends or ())))
+
+
+def _first_few(names: list[str]) -> str:
+    more = f" and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
+    return ", ".join(names[:MOST_NAMED]) + more
