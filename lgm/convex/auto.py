@@ -36,7 +36,7 @@ class AutoSelection:
     penalty_floor: float = 0.05
     penalty_noise: float = 0.65
     loudest: float = LOUDEST
-    max_edge_share: float = 0.25
+    max_edge_share: float = 0.3
 
     def __post_init__(self) -> None:
         for setting in fields(self):
@@ -66,13 +66,15 @@ class AutoSelection:
 
     def _finish(self, task: Task, solution: Solution) -> Network:
         search = Search(task, solution)
-        found = certificate(task, solution, *self.penalties(task)) | {"edge_share": search.edge_share}
-        if search.edge_share < self.max_edge_share:
-            # The edges outside the screen have their chance too.
-            fit, found = search.by_tests(), found | {"decided_by": "tests", "penalty_limit": None}
+        fit = search.by_tests() if search.first.edge_share < self.max_edge_share else search.first
+        found = certificate(task, solution, *self.penalties(task))
+        if fit.edge_share < self.max_edge_share:
+            # The edges outside the screen had their chance too.
+            found |= {"decided_by": "tests", "penalty_limit": None}
         else:
-            limit = min(1, found["penalty_limit"] + task.trust.min_coherence)
-            fit, found = search.by_screen(), found | {"decided_by": "screen", "penalty_limit": limit}
+            # A web of strong edges acts like a hidden variable, and no test tells the two apart.
+            fit, limit = search.by_screen(), min(1, found["penalty_limit"] + task.trust.min_coherence)
+            found |= {"decided_by": "screen", "penalty_limit": limit}
         network = task.from_refit(fit, bool(solution.converged), found)
         if not task.fits_hidden:
             return network

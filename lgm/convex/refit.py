@@ -84,6 +84,12 @@ class Refit:
     def n_edges(self) -> int:
         return int(self.graph.sum()) // 2
 
+    @property
+    def edge_share(self) -> float:
+        """The share of a typical channel's power, hidden variables aside, that its neighbours explain."""
+        K = self.state.K
+        return float(np.median(1 - len(K) / np.einsum("fii,fii->i", K, self.state.inverse).real))
+
 
 class Refitter:
     """Fits and tests graphs on one recording's blocks."""

@@ -27,17 +27,12 @@ class Search:
     Attributes:
         solution: the convex solution, where every refit starts.
         screened: (p, p) the edges that keep the weakest partial coherence even under its penalty.
-        hinted: (p, p) those that keep half of it.
         first: their refit, with the ranks that stand out from noise.
     """
 
     def __init__(self, task: Task, solution: Solution, screened: np.ndarray | None = None) -> None:
         self.trust, self.blocks, self.solution = task.trust, task.blocks, solution
-        K, floor = solution.sparse, task.trust.min_coherence
-        coherence = np.sqrt(np.mean(np.abs(K) ** 2 / outer(usable_diagonal(K)), axis=0))
-        np.fill_diagonal(coherence, 0)
-        self.screened = coherence > floor if screened is None else screened
-        self.hinted = coherence > floor / 2
+        self.screened = _screened(solution.sparse, self.trust.min_coherence) if screened is None else screened
         self.refitter = Refitter(task.blocks, solution.sparse)
         self.degrees = self.blocks.parts * len(solution.sparse)
         # A squared partial coherence times this is what it adds to a chi-square.
@@ -47,12 +42,6 @@ class Search:
         self.most = Ranks(max(lowest, most) if task.fits_hidden else lowest, task.convex.n_weak)
         d = np.linalg.eigvals(self.blocks.matrices @ (solution.sparse + self.blocks.offset)).real
         self.first = self._refit(self.screened, self._standing_out(np.sort(d)[:, ::-1], self.most))
-
-    @property
-    def edge_share(self) -> float:
-        """The share of a typical channel's own power that its neighbours in the first refit explain."""
-        state = self.first.state
-        return float(np.median(1 - len(state.K) / np.einsum("fii,fii->i", state.K, state.inverse).real))
 
     def by_screen(self) -> Refit:
         """The screened edges that pass their tests while the hidden variables are held as they are."""
@@ -144,15 +133,15 @@ class Search:
     def _passing(self, fit: Refit, graph: np.ndarray) -> np.ndarray:
         """(p, p) what is left of `graph` once its failing edges are dropped, one by one from the weakest.
 
-        An edge must be significant, and no fainter than the floor. A hinted edge may show that by its
-        partial coherence. Any edge may by its gain, which a near copy of its channel does not shrink.
+        An edge must be significant, and stronger than the floor. It may show that by its partial coherence,
+        less what noise could have added, or by its gain, which a near copy of its channel does not shrink.
         """
-        edges, floor = self.refitter.estimates(fit, graph), self.trust.min_coherence
+        edges, floor = self.refitter.estimates(fit, graph), self.trust.min_coherence**2
         while edges.kept.any():
-            statistics = edges.statistics()
-            is_clear = statistics > self.degrees + self.information * floor**2
-            is_clear |= self.hinted[edges.pairs] & (edges.coherences() > floor)
-            failing = edges.kept & ~(is_clear & (statistics > self._bound(edges.kept.sum())))
+            statistics, bound = edges.statistics(), self._bound(edges.kept.sum())
+            is_strong = edges.coherences() ** 2 * (statistics - bound) > floor * statistics
+            is_strong |= statistics > self.degrees + self.information * floor
+            failing = edges.kept & ~(is_strong & (statistics > bound))
             if not failing.any():
                 break
             edges.drop(int(np.argmin(np.where(failing, statistics, np.inf))))
@@ -181,3 +170,9 @@ class Search:
 
     def _n_factors(self, ranks: Ranks) -> int:
         return sum(ranks) - self.blocks.n_references
+
+
+def _screened(K: np.ndarray, floor: float) -> np.ndarray:
+    """(p, p) the pairs of a convex solution K (F, p, p) with a partial coherence above `floor`."""
+    coherence = np.sqrt(np.mean(np.abs(K) ** 2 / outer(usable_diagonal(K)), axis=0))
+    return (coherence > floor) & ~np.eye(len(coherence), dtype=bool)
