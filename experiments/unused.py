@@ -105,7 +105,8 @@ class JobSettings:
             names = shipped.names("logger") - {"mode", "private"}
             yield tuple(f"logger.{name}" for name in names), "logger=none logs nothing."
         if value("estimator._target_") == "lgm.GraphicalLasso":
-            yield ("selection.beta",), "estimator=glasso has no hidden variables to penalise."
+            prices = ("selection.beta", "selection.rank_price", "selection.rank_price_spread")
+            yield prices, "estimator=glasso has no hidden variables to penalise."
         if str(value("estimator._target_")).startswith("lgm.") and value("estimator.inference") == "svi":
             yield ("estimator.warmup", "estimator.chains"), "it needs estimator.inference=nuts."
         if value("preprocess.artefact_factor") is None:

@@ -1,4 +1,4 @@
-"""Measure the automatic rule on known truth and on real EEG. Prints Markdown.
+"""Measure the automatic rule on known truth and on real EEG. Prints the rows of docs/selection.md.
 
 python scripts/measure_recovery.py DATA [known_truth no_edges ...]
 """
@@ -22,15 +22,17 @@ from sklearn.covariance import GraphicalLassoCV
 
 import lgm
 from lgm.evaluation.recovery import SIMULATORS, dice
-from lgm.simulate import Simulation, from_head
+from lgm.simulate import Simulation, from_head, from_spectrum
 from lgm.simulate.processing import remove_components, round_to_16_bits, scale_weakest_direction
-from lgm.simulate.simulation import TEN_TWENTY
+from lgm.simulate.simulation import TEN_TWENTY, channel_names
+from lgm.simulate.trouble import PATTERNS, add_source, with_twin
 
 BROAD = {"broad": (4.0, 30.0)}
 SIZES = [(16, 20), (16, 300), (19, 20), (19, 60), (19, 120), (32, 20), (32, 120), (64, 40)]
 MARGINALS = ["skewed", "heavy", "lognormal", "mixed"]
-FIRST_SEED = 50_000
-Row = tuple[str, str]
+FIRST_SEED = 90_000
+FORMS = ("array", "Raw")
+Row = tuple[str, ...]
 Graph = tuple[np.ndarray, int]
 
 
@@ -62,10 +64,30 @@ def simulations(
     return makers
 
 
-def by_lgm(source: Any, **options: Any) -> Graph:
-    net = lgm.fit(source, sfreq=128 if isinstance(source, np.ndarray) else None, **options)
-    assert net.adjacency is not None
-    return net.adjacency, net.n_hidden
+def as_form(data: np.ndarray, form: str) -> Any:
+    """An array keeps its own reference, and a Raw gets the average."""
+    signals = Simulation(data, 128, channel_names(len(data)), np.zeros(0), 0)
+    return signals.to_raw() if form == "Raw" else data
+
+
+def by_lgm(data: np.ndarray, form: str = "array", **options: Any) -> Graph:
+    """The graph on all channels of `data`. One that lgm leaves out has no edges."""
+    names = channel_names(len(data))
+    given = {"sfreq": 128, "channel_names": names} if form == "array" else {}
+    net = lgm.fit(as_form(data, form), **given, **options)  # type: ignore[arg-type]
+    graph, kept = np.zeros((len(data), len(data)), bool), [names.index(name) for name in net.channels]
+    graph[np.ix_(kept, kept)] = net.adjacency
+    return graph, net.n_hidden
+
+
+def real_graph(raw: mne.io.BaseRaw) -> tuple[set[tuple[str, str]], int]:
+    net = lgm.fit(raw)
+    pairs = np.argwhere(np.triu(net.partial_coherence))
+    return {(net.channels[i], net.channels[j]) for i, j in pairs}, net.n_hidden
+
+
+def overlap_of(first: set[tuple[str, str]], second: set[tuple[str, str]]) -> float:
+    return 2 * len(first & second) / (len(first) + len(second))
 
 
 def by_gglasso(data: np.ndarray) -> Graph:
@@ -104,22 +126,83 @@ def summary(scores: np.ndarray) -> str:
     return f"F1 {scores[:, 0].mean():.3f}; count exact in {scores[:, 1].mean():.0%} of {len(scores)}"
 
 
+def any_edge(scores: np.ndarray) -> str:
+    return f"an edge in {scores[:, 2].mean():.1%} of {len(scores)}"
+
+
+def in_both_forms(
+    name: str,
+    makers: list[Callable[[], Simulation]],
+    describe: Callable[[np.ndarray], str] = summary,
+    change: Callable[[np.ndarray], np.ndarray] = lambda x: x,
+) -> Row:
+    return name, *(describe(recovery(makers, lambda x, form=form: by_lgm(change(x), form))) for form in FORMS)  # type: ignore[misc]
+
+
 def known_truth(data: Path) -> Iterator[Row]:
-    scores = recovery(simulations(160, SIZES, 4, MARGINALS), by_lgm)
-    yield "Known truth, 16-64 channels, 20-300 s", summary(scores)
-    yield (
-        "Its hardest size: 16 channels, 20 s",
-        summary(recovery(simulations(40, SIZES[:1], 4, MARGINALS), by_lgm)),
+    yield in_both_forms("Known truth, 16-64 channels, 20-300 s", simulations(160, SIZES, 4, MARGINALS))
+    yield in_both_forms("Its hardest size: 16 channels, 20 s", simulations(40, SIZES[:1], 4, MARGINALS))
+    yield in_both_forms(
+        "Sources seen through a spherical head",
+        [partial(from_head, 19, 60, i % 5, seed=FIRST_SEED + i) for i in range(20)],
     )
-    heads = [partial(from_head, 19, 60, i % 5, seed=FIRST_SEED + i) for i in range(20)]
-    yield "Sources seen through a spherical head", summary(recovery(heads, by_lgm))
 
 
 def no_edges(data: Path) -> Iterator[Row]:
-    scores = recovery(
-        simulations(320, [(16, 20), (19, 60), (19, 120), (32, 40)], 3, MARGINALS, n_edges=0), by_lgm
+    sizes = [(16, 20), (19, 60), (19, 120), (32, 40)]
+    yield in_both_forms("No true edges", simulations(320, sizes, 3, MARGINALS, n_edges=0), any_edge)
+    strong = simulations(96, [(19, 60)], 3, ["lognormal"], n_edges=0, hidden_power=3)
+    yield in_both_forms("The same with strong hidden variables, log-normal", strong, any_edge)
+
+
+def loud_sources(data: Path) -> Iterator[Row]:
+    def make(i: int, pattern: str, is_seen: bool) -> Simulation:
+        truth = simulations(i + 1, [(19, 60), (19, 120)], 2, ["gaussian"])[i]()
+        loud = add_source(truth.data, (1, 3, 5, 10, 30)[i % 5], pattern, FIRST_SEED + i)
+        return replace(truth, data=loud, n_hidden=truth.n_hidden + is_seen)
+
+    for pattern in PATTERNS:
+        results = []
+        for form in FORMS:
+            # The average reference subtracts a source that is the same everywhere.
+            makers = [partial(make, i, pattern, (pattern, form) != ("common", "Raw")) for i in range(30)]
+            results.append(summary(recovery(makers, partial(by_lgm, form=form))))
+        yield f"One more source at 1-30 times the signal, pattern `{pattern}`", *results
+
+
+def strong_edges(data: Path) -> Iterator[Row]:
+    def score(i: int, form: str) -> tuple[float, bool, bool]:
+        plain = simulations(i + 1, [(18, 60)], 3, ["gaussian"])[i]()
+        truth = with_twin(plain, (0.8, 0.9, 0.95, 0.98, 0.995)[i % 5], FIRST_SEED + i)
+        graph, n_hidden = by_lgm(truth.data, form)
+        return dice(graph, truth.adjacency), n_hidden == truth.n_hidden, graph[0, -1]
+
+    scores = [np.array(each(partial(score, form=form), range(40))) for form in FORMS]
+    yield (
+        "A pair correlated at 0.8-0.995 beside weak edges",
+        *(f"{summary(one)}; the pair found in {one[:, 2].sum():.0f}" for one in scores),
     )
-    yield "No true edges", f"an edge in {scores[:, 2].mean():.1%} of {len(scores)}"
+    yield in_both_forms(
+        "A hub of degree 6-8",
+        [partial(from_spectrum, 19, 60, i % 4, hub_degree=6 + i % 3, seed=FIRST_SEED + i) for i in range(36)],
+    )
+
+
+def at_price(price: float) -> lgm.LatentGraphicalLasso:
+    return lgm.LatentGraphicalLasso(lgm.AutoSelection(rank_price=price))
+
+
+def prices(data: Path) -> Iterator[Row]:
+    def is_same(make: Callable[[], Simulation], form: str) -> bool:
+        x = make().data
+        low, usual, high = (by_lgm(x, form, estimator=at_price(price))[0] for price in (0.6, 0.8, 1.0))
+        return bool((low == usual).all() and (high == usual).all())
+
+    makers = simulations(20, [(19, 60)], 4, MARGINALS)
+    yield (
+        "`rank_price` at 0.6, 0.8 and 1.0",
+        *(f"the same graph in {sum(each(partial(is_same, form=form), makers))} of 20" for form in FORMS),
+    )
 
 
 def processing(data: Path) -> Iterator[Row]:
@@ -138,27 +221,29 @@ def processing(data: Path) -> Iterator[Row]:
         "A repeated channel": lambda x: np.vstack([x, x[3]]),
     }
     for name, change in changes.items():
-        makers = simulations(40, [(19, 60)], 3, ["gaussian"])
-        yield name, summary(recovery(makers, lambda x, change=change: by_lgm(change(x))))  # type: ignore[misc]
+        yield in_both_forms(name, simulations(40, [(19, 60)], 3, ["gaussian"]), change=change)
 
 
 def invariance(data: Path) -> Iterator[Row]:
-    def unchanged(make: Callable[[], Simulation]) -> list[bool]:
+    def unchanged(make: Callable[[], Simulation], form: str) -> list[bool]:
         x, rng = make().data, np.random.default_rng(0)
         order, times = rng.permutation(len(x)), np.arange(x.shape[1]) / 128
         hums = [
             10 * x.std() * rng.uniform(0.5, 1.5, (len(x), 1)) * np.sin(2 * np.pi * hz * times)
             for hz in (0.1, 50)
         ]
-        versions = [1e-6 * x + 5, x * 10 ** rng.uniform(-4, 4, (len(x), 1)), *(x + hum for hum in hums)]
-        (graph, count), (shuffled, shuffled_count) = by_lgm(x), by_lgm(x[order])
-        same = [(other == graph).all() and n == count for other, n in map(by_lgm, versions)]
+        # The average reference mixes channels, so it needs equal gains.
+        gains = 10 ** rng.uniform(-4, 4, (len(x) if form == "array" else 1, 1))
+        versions = [1e-6 * x + (5 if form == "array" else 5e-6), x * gains, *(x + hum for hum in hums)]
+        (graph, count), (shuffled, shuffled_count) = by_lgm(x, form), by_lgm(x[order], form)
+        same = [(other == graph).all() and n == count for other, n in (by_lgm(one, form) for one in versions)]
         return [*same, (shuffled == graph[np.ix_(order, order)]).all() and shuffled_count == count]
 
-    same = np.sum(each(unchanged, simulations(20, [(19, 60)], 4, MARGINALS)), axis=0)
+    makers = simulations(20, [(19, 60)], 4, MARGINALS)
+    same = [np.sum(each(partial(unchanged, form=form), makers), axis=0) for form in FORMS]
     yield (
         "Unit and offset, gains, drift, mains, order",
-        f"the same graph and count in {', '.join(map(str, same))} of 20",
+        *(f"the same graph and count in {', '.join(map(str, one))} of 20" for one in same),
     )
 
 
@@ -167,14 +252,12 @@ def real_changes(data: Path) -> Iterator[Row]:
         raw = mne.io.read_raw(path, preload=True)
         mne.datasets.eegbci.standardize(raw)
         raw.pick(list(TEN_TWENTY)).crop(0, 60).filter(1, None)
-        graph, count = by_lgm(raw)
-        others = [by_lgm(raw.copy().set_eeg_reference(to)) for to in (["Cz"], ["T7", "T8"], "average")]
+        graph, count = real_graph(raw)
+        others = [real_graph(raw.copy().set_eeg_reference(to)) for to in (["Cz"], ["T7", "T8"], "average")]
         ica = mne.preprocessing.ICA(random_state=0).fit(raw)
         power = ica.get_components() ** 2
         cleaned = ica.apply(raw.copy(), exclude=np.argsort(power[:2].sum(axis=0) / power.sum(axis=0))[-2:])
-        return sum((other == graph).all() and n == count for other, n in others), dice(
-            graph, by_lgm(cleaned)[0]
-        )
+        return others.count((graph, count)), overlap_of(graph, real_graph(cleaned)[0])
 
     same, overlap = np.array(each(compare, sorted(data.glob("eegmmidb/*.edf")))).T
     yield "eegmmidb under three other references", f"the same network in {same.sum():.0f} of {3 * len(same)}"
@@ -193,6 +276,27 @@ def real_changes(data: Path) -> Iterator[Row]:
         "eegmat as its weakest direction vanishes",
         f"Dice between steps {steps.mean():.3f}, lowest {steps.min():.2f}",
     )
+
+
+def real_loud(data: Path) -> Iterator[Row]:
+    def compare(case: tuple[int, Path]) -> list[float]:
+        raw = mne.io.read_raw(case[1], preload=True)
+        before = real_graph(raw)[0]
+        signals, overlaps = raw.get_data("eeg"), []
+        for k, amplitude in enumerate((1, 3, 10, 30)):
+            pattern = ("random", "zero_sum")[(case[0] + k) % 2]
+            raw[mne.pick_types(raw.info, eeg=True)] = add_source(
+                signals, amplitude, pattern, FIRST_SEED + 4 * case[0] + k
+            )
+            overlaps.append(overlap_of(before, real_graph(raw)[0]))
+        return overlaps
+
+    for pattern, step in (("eegmat/*_2.edf", 1), ("eegmmidb/*.edf", 2), ("ds004504/sub-*/eeg/*.edf", 4)):
+        overlaps = np.array(each(compare, enumerate(sorted(data.glob(pattern))[::step])))
+        yield (
+            f"{len(overlaps)} of {pattern.split('/')[0]} with a source at 1, 3, 10 and 30 times the signal",
+            f"Dice {', '.join(f'{one:.2f}' for one in overlaps.mean(axis=0))}; lowest {overlaps.min():.2f}",
+        )
 
 
 def fit_all(recordings: list[lgm.Recording]) -> list[Any]:
@@ -223,6 +327,14 @@ def halves(data: Path) -> Iterator[Row]:
         )
     close = np.mean([abs(a.n_hidden - b.n_hidden) <= 1 for a, b in pairs])
     yield "The halves of ds004504, hidden count", f"within 1 in {close:.0%}"
+    networks = [net for pair in pairs for net in pair]
+    low, usual, high = np.median([net.tradeoff_graphs.sum(axis=(1, 2)) // 2 for net in networks], axis=0)
+    yield (
+        "The same at a `rank_price` of 0.6, 0.8 and 1.0",
+        f"median {low:.0f}, {usual:.0f} and {high:.0f} edges, of which "
+        f"{np.median([net.lasting.sum() // 2 for net in networks]):.0f} last; the screen decided in "
+        f"{sum(net.diagnostics['decided_by'] == 'screen' for net in networks)} of {len(networks)}",
+    )
 
 
 def rivals(data: Path) -> Iterator[Row]:
@@ -241,16 +353,15 @@ def rivals(data: Path) -> Iterator[Row]:
 
 
 def main() -> None:
-    every = (known_truth, no_edges, processing, invariance, real_changes, halves, rivals)
-    parts = {part.__name__: part for part in every}
+    simulated = (known_truth, no_edges, loud_sources, strong_edges, processing, invariance, prices)
+    parts = {part.__name__: part for part in (*simulated, real_changes, real_loud, halves, rivals)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))
     arguments = parser.parse_args()
-    print("| Case | Result |\n|---|---|")
     for name in arguments.parts:
         for row in parts[name](arguments.data):
-            print("| {} | {} |".format(*row), flush=True)
+            print("|", " | ".join(row), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -137,9 +137,12 @@ class Search:
         less what noise could have added, or by its gain, which a near copy of its channel does not shrink.
         """
         edges, floor = self.refitter.estimates(fit, graph), self.trust.min_coherence**2
+        # Beside removed directions the model is approximate, so allow for the most noise and not the mean.
+        is_exact = not (self.blocks.offset.any() or fit.ranks.weak)
         while edges.kept.any():
             statistics, bound = edges.statistics(), self._bound(edges.kept.sum())
-            is_strong = edges.coherences() ** 2 * (statistics - bound) > floor * statistics
+            noise = self.degrees if is_exact else bound
+            is_strong = edges.coherences() ** 2 * (statistics - noise) > floor * statistics
             is_strong |= statistics > self.degrees + self.information * floor
             failing = edges.kept & ~(is_strong & (statistics > bound))
             if not failing.any():

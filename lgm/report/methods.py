@@ -11,8 +11,8 @@ from lgm.evaluation.people import OTHER_COLUMN
 from lgm.evaluation.permutation import MOST_SHUFFLES
 from lgm.evaluation.power import usual_bands
 from lgm.evaluation.results import DipoleNull, Evaluation
-from lgm.recordings.loading import band_pass_for
 from lgm.recordings.preprocess import Preprocess, as_list
+from lgm.report.methods_model import model_sentences
 from lgm.report.overview import duality_gaps
 from lgm.report.wording import count, label, listing
 from lgm.spectra import Multitaper, TimeDomain, Welch
@@ -20,12 +20,11 @@ from lgm.spectra import Multitaper, TimeDomain, Welch
 if TYPE_CHECKING:
     from lgm.study import Study
 
-MODELS = {
-    "LatentGraphicalLasso": "a sparse matrix of edges less a low-rank matrix of hidden variables, by "
-    "penalised Whittle likelihood",
-    "GraphicalLasso": "a sparse matrix with no hidden variables, by penalised Whittle likelihood",
-    "BayesianLatentGraph": "a sparse matrix of edges under a shrinkage prior, with hidden factors",
-    "BayesianFactors": "that of a Bayesian factor model with no edges",
+RANKS = "Each channel was mapped to Gaussian scores by its ranks (a Gaussian copula)"
+MARGINALS = {
+    "first": f"{RANKS}, after its drift was regressed out and before the filter and the reference.",
+    "last": f"{RANKS}, after the filter and the reference.",
+    "linear": "Channels were standardised, with no copula.",
 }
 
 
@@ -60,13 +59,16 @@ def methods_paragraph(
 def _recordings(study: "Study", setup: Setup) -> list[str]:
     settings, people = setup.preprocess, count(study.recordings["subject"].nunique(), "person", "people")
     recordings = count(len(study.recordings), "simulated recording" if setup.simulated else "recording")
-    limits = [limit for band in study.bands.values() for limit in band]
-    used = band_pass_for(study.sfreq, settings, min(limits), max(limits))
-    steps = [f"high-pass filtered at {used.highpass:g} Hz"] if used.highpass else []
-    steps += (
-        [f"low-pass filtered at {used.lowpass:g} Hz"] if 0 < (used.lowpass or 0) < 0.49 * study.sfreq else []
-    )
-    steps += [f"notch filtered at {line:g} Hz" for line in used.notch]
+    prepared = _preparations(study)
+    steps = [
+        f"{step} at {listing(f'{hz:g}' for hz in sorted(used))} Hz"
+        for step, used in (
+            ("high-pass filtered", {one["highpass"] for one in prepared} - {None}),
+            ("low-pass filtered", {one["lowpass"] for one in prepared} - {None}),
+            ("notch filtered", {hz for one in prepared for hz in one["notch"]}),
+        )
+        if used
+    ]
     steps += [f"resampled to {settings.resample:g} Hz"] if settings.resample else []
     steps += [
         "re-referenced to their average"
@@ -79,22 +81,24 @@ def _recordings(study: "Study", setup: Setup) -> list[str]:
     cut = "Gaps, constant or clipped stretches and spans marked bad were cut"
     if settings.artefact_factor:
         cut += f", as were outlying windows over {settings.artefact_factor:g} times a channel's usual level"
-    return [
-        *sentences,
-        f"{cut}.",
-        f"The {len(study.channels)} channels in common were {listing(steps)}.",
-        *["Strongly skewed recordings without drift, if any, skipped the default filter."]
-        * (study.reference != "average"),
-        f"The first {study.seconds:g} s of clean data were used from each recording.",
-    ]
+    sentences += [f"{cut}.", f"The {len(study.channels)} channels in common were {listing(steps)}."]
+    if with_lines := sum(bool(one["lines"]) for one in prepared):
+        sentences.append(f"Steady sinusoidal lines were regressed out of {count(with_lines, 'recording')}.")
+    if any(one["without_evoked"] for one in prepared):
+        sentences.append("The mean response to each kind of event was subtracted from its epochs.")
+    return [*sentences, f"The first {study.seconds:g} s of clean data were used from each recording."]
+
+
+def _preparations(study: "Study") -> list[dict[str, Any]]:
+    """What ran on each recording before its spectra."""
+    return [net.diagnostics["preparation"] for net in next(iter(study.networks.values()))]
 
 
 def _spectra(study: "Study", setup: Setup) -> list[str]:
     spectrum = setup.spectrum
-    marginals = {
-        GaussianCopula: "Each channel was mapped to Gaussian scores by its ranks (a Gaussian copula).",
-        NoCopula: "Channels were standardised, with no copula.",
-    }.get(type(setup.copula), f"Channels were transformed by {describe(setup.copula)}.")
+    marginals = f"Channels were transformed by {describe(setup.copula)}."
+    if type(setup.copula) in (GaussianCopula, NoCopula):
+        marginals = MARGINALS[_preparations(study)[0]["order"]]
     if type(spectrum) is Multitaper:
         method = f"Multitaper spectral matrices (time-bandwidth product {spectrum.time_bandwidth:g})"
     elif type(spectrum) is Welch:
@@ -110,14 +114,13 @@ def _spectra(study: "Study", setup: Setup) -> list[str]:
 
 def _model(study: "Study", setup: Setup) -> list[str]:
     estimator, fits = setup.estimator, [net for networks in study.networks.values() for net in networks]
-    model = MODELS.get(type(estimator).__name__) if type(estimator).__module__.startswith("lgm.") else None
     sentences = [
-        *([f"The inverse of each was modelled as {model}."] if model else []),
+        *model_sentences(estimator, fits),
         f"The estimator was {describe(estimator)}.",
         f"Of {count(len(fits), 'fit')}, {sum(net.converged for net in fits)} converged.",
     ]
     if gaps := duality_gaps(study):
-        sentences.append(f"The largest duality gap of a convex solve was {max(gaps):.1e}.")
+        sentences.append(f"The largest duality gap of the convex step was {max(gaps):.1e}.")
     if any(net.lags_tested for net in fits):
         sentences.append(
             "Lagged edges were those whose inverse spectrum had an imaginary part, at a family-wise "

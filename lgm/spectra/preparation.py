@@ -13,6 +13,7 @@ class Preparation:
     notch: the frequencies that it notched.
     lines: the steady lines that were found and removed, in Hz.
     reference: "average" or "recorded".
+    without_evoked: whether each kind of event's mean response was subtracted from its epochs.
     """
 
     order: str
@@ -21,6 +22,7 @@ class Preparation:
     notch: tuple[float, ...]
     lines: tuple[float, ...]
     reference: str
+    without_evoked: bool
 
 
 def as_diagnostics(preparation: Preparation | None) -> dict[str, Any]:

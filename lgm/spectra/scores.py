@@ -129,4 +129,7 @@ def _preparation(recording: Recording, order: str, lines: tuple[float, ...]) -> 
     used = recording.band_pass or BandPass(recording.sfreq, None, None)
     lowpass = used.lowpass if used.has_lowpass else None
     rounded = tuple(sorted({round(line, 1) for line in lines}))
-    return Preparation(order, used.highpass, lowpass, used.notch, rounded, recording.reference)
+    is_induced = recording.independent_share < 1
+    return Preparation(
+        order, used.highpass, lowpass, used.notch, rounded, recording.reference, bool(is_induced)
+    )

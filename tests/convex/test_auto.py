@@ -35,7 +35,7 @@ def test_known_networks_are_recovered(simulate):
 
 def test_strong_hidden_variables_with_long_lags_count_once():
     networks = [fit(from_spectrum(19, 60, 2, hidden_power=3, max_lag=0.05, seed=s).data) for s in range(2)]
-    assert all(net.diagnostics["fitted_rank"] > net.n_hidden == 2 for net in networks)
+    assert all(net.n_hidden == 2 and net.n_edges == 19 for net in networks)
     assert all(np.linalg.matrix_rank(net.low_rank, tol=1e-8).max() == 2 for net in networks)
 
 

@@ -47,7 +47,20 @@ def test_wald_statistics_of_false_edges_have_the_mean_of_their_chi_square(spectr
         )
         refitter, start = refitter_of(blocks)
         graph = from_spectrum(19, 1, 0, n_edges=25, seed=seed).adjacency
-        statistics.append(
-            refitter.wald(refitter.fit(graph, refit.Ranks(2), start))[graph] / (blocks.parts * len(start))
-        )
+        edges = refitter.estimates(refitter.fit(graph, refit.Ranks(2), start), graph)
+        statistics.append(edges.statistics() / (blocks.parts * len(start)))
     assert 0.75 < np.mean(statistics) < 1.2
+
+
+def test_dropping_an_edge_predicts_the_refit_without_it():
+    truth = from_spectrum(12, 120, 1, n_edges=8, max_lag=0, coloured=False, seed=3)
+    refitter, start = refitter_of(blocks_of(truth))
+    graph = truth.adjacency | from_spectrum(12, 1, 0, n_edges=10, seed=4).adjacency
+    edges = refitter.estimates(refitter.fit(graph, refit.Ranks(1), start), graph)
+    before = edges.statistics()
+    for index in np.flatnonzero(~truth.adjacency[edges.pairs]):
+        edges.drop(index)
+    fresh = refitter.estimates(refitter.fit(truth.adjacency, refit.Ranks(1), start), truth.adjacency)
+    assert edges.kept.sum() == 8 < len(edges.kept)
+    assert_allclose(edges.statistics()[edges.kept], fresh.statistics(), rtol=0.15)
+    assert not np.allclose(before[edges.kept], fresh.statistics(), rtol=0.15)

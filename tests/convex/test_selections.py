@@ -57,7 +57,7 @@ def test_a_grid_that_starts_far_off_widens_to_the_same_choice(monkeypatch):
     spectra = spectra_of(from_spectrum(12, 60, 0).data)
     estimator = lgm.GraphicalLasso(lgm.ExtendedBIC())
     [near] = estimator.fit([spectra])
-    monkeypatch.setattr(ebic, "screening_penalties", lambda task: (0.02, 1.0))
+    monkeypatch.setattr(lgm.AutoSelection, "penalties", lambda self, task: (0.02, 1.0))
     [far] = estimator.fit([spectra])
     assert far.diagnostics["alpha"] > 0.02 * ebic.GRID_STEP**3
     assert near.n_edges > 0 and (far.adjacency == near.adjacency).all()

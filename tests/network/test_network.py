@@ -25,7 +25,7 @@ def test_saving_keeps_every_field_and_needs_no_pickle(net, tmp_path):
     for field in dataclasses.fields(net):
         assert_equal(getattr(loaded, field.name), getattr(net, field.name))
     with np.load(tmp_path / "rest.network", allow_pickle=False) as stored:
-        assert stored["format_version"] == 1 and all(stored[name].dtype != object for name in stored)
+        assert stored["format_version"] == 2 and all(stored[name].dtype != object for name in stored)
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ def test_saving_keeps_every_field_and_needs_no_pickle(net, tmp_path):
         (lambda path: None, "no network"),
         (lambda path: path.write_text("text"), "not a network"),
         (lambda path: np.savez(path, other=1), "not a network"),
-        (lambda path: np.savez(path, format_version=2, metadata="{}"), "Upgrade"),
+        (lambda path: np.savez(path, format_version=3, metadata="{}"), "Upgrade"),
     ],
 )
 def test_other_files_are_refused(write, message, tmp_path):
