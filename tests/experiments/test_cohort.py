@@ -126,7 +126,8 @@ def test_the_report_in_a_browser(study, browser):
     methods = page.locator(".methods").inner_text()
     for fact in (
         "14 recordings from 14 people, and excluded 1",
-        "Gaussian copula",
+        "Gaussian copula), after the filter and the reference",
+        "not convex and has no certificate",
         "99 permutations",
         "Mann-Whitney",
     ):
