@@ -17,7 +17,7 @@ defaults:
 trust:
   _target_: lgm.Trust
   max_samples: 500.0  # the most samples that a frequency block counts for; null for no cap
-  min_coherence: 0.1  # the weakest partial coherence that counts as an edge
+  min_coherence: 0.1  # the weakest partial coherence that counts as an edge; see docs/selection.md
   error_rate: 0.02  # the chance of any false edge in a recording without edges
 
 seconds: null  # of clean data from each recording; null takes the length that they have in common

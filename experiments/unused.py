@@ -107,6 +107,9 @@ class JobSettings:
         if value("estimator._target_") == "lgm.GraphicalLasso":
             prices = ("selection.beta", "selection.rank_price", "selection.rank_price_spread")
             yield prices, "estimator=glasso has no hidden variables to penalise."
+        is_convex = value("estimator._target_") in ("lgm.LatentGraphicalLasso", "lgm.GraphicalLasso")
+        if is_convex and value("selection._target_") in ("lgm.FixedPenalties", "lgm.ExtendedBIC"):
+            yield ("trust.min_coherence",), "that selection keeps every edge of a convex solution."
         if str(value("estimator._target_")).startswith("lgm.") and value("estimator.inference") == "svi":
             yield ("estimator.warmup", "estimator.chains"), "it needs estimator.inference=nuts."
         if value("preprocess.artefact_factor") is None:

@@ -80,7 +80,12 @@ def test_a_log_normal_network_is_recovered_through_drift_and_mains():
     net = lgm.fit(source_of(data, "Raw"))
     assert dice(net.adjacency, TRUTH.adjacency) >= 0.95 and net.n_hidden == 2
     expected = {"highpass": 1, "lowpass": 42, "notch": [], "lines": [50], "reference": "average"}
-    assert net.diagnostics["preparation"] == {"order": "first", "without_evoked": False, **expected}
+    assert net.diagnostics["preparation"] == {
+        "order": "first",
+        "without_evoked": False,
+        "still_skewed": False,
+        **expected,
+    }
 
 
 @pytest.mark.parametrize("marginals", ["gaussian", "lognormal"])

@@ -17,7 +17,7 @@ from scipy.linalg import lapack
 
 from lgm.convex.information import Entries
 from lgm.convex.wald import EdgeEstimates
-from lgm.whittle import Blocks, hermitian
+from lgm.whittle import Blocks, hermitian, partial_coherence
 
 PRIOR_WEIGHT = 0.03
 MAX_STEPS, MAX_HALVINGS, MAX_CONJUGATE_STEPS = 100, 30, 10
@@ -86,9 +86,14 @@ class Refit:
 
     @property
     def edge_share(self) -> float:
-        """The share of a typical channel's power, hidden variables aside, that its neighbours explain."""
+        """The share of a typical channel's power, hidden variables aside, that its neighbours explain.
+
+        A channel that owes most of it to one neighbour is half of a pair, and no sign of a web.
+        """
         K = self.state.K
-        return float(np.median(1 - len(K) / np.einsum("fii,fii->i", K, self.state.inverse).real))
+        shares = 1 - len(K) / np.einsum("fii,fii->i", K, self.state.inverse).real
+        unpaired = partial_coherence(K).max(axis=1) ** 2 < 0.5
+        return float(np.median(shares[unpaired])) if unpaired.any() else 0.0
 
 
 class Refitter:

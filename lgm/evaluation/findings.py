@@ -130,7 +130,7 @@ def _sentence(test: GroupTest, level: float, by: str) -> str:
         numbers = f"Cliff's delta {test.effect.value:+.2f}, corrected p = {test.p_corrected:.2g}"
         return f"{edge} is {direction} in {first} than in {second} in the {test.band} band: {numbers}."
     noun, (value, low, high) = NOUNS[test.measure], test.difference
-    interval = f"{1 - level:.0%} interval {low:.1f} to {high:.1f}"
+    interval = f"uncorrected {1 - level:.0%} interval {low:.1f} to {high:.1f}"
     numbers = f"{first} minus {second} is {value:.1f} ({interval}; corrected p = {test.p_corrected:.2g})"
     if not test.significant:
         return f"No difference in {noun} was found in the {test.band} band: {numbers}."

@@ -227,12 +227,10 @@ class Network:
                 f"The hidden count is uncertain: beside this graph, these channels can count reliably up to "
                 f"{self.countable_hidden}."
             )
-        if self.lasting is not None and not self.is_settled:
-            notes.append(
-                "The data do not settle the trade-off between edges and hidden variables: across it there "
-                f"are {_span(self.edge_range)} edges, of which {self.lasting.sum() // 2} last, and "
-                f"{_span(self.hidden_range)} hidden."
-            )
+        if self.is_settled is False:
+            notes.append("The data do not settle the trade-off between edges and hidden variables.")
+        if self.diagnostics.get("preparation", {}).get("still_skewed"):
+            notes.append("The signals stayed skewed, as beside a loud source, which can make false edges.")
         if copies := np.argwhere(np.triu(self.partial_coherence) > NEAR_COPY).tolist():
             pairs = _first_few([f"{self.channels[i]} and {self.channels[j]}" for i, j in copies])
             notes.append(f"Nearly the same signal, as bridged electrodes have: {pairs}.")
@@ -264,6 +262,11 @@ class Network:
         )
         dropped = [f"{name} ({why})" for name, why in self.diagnostics.get("dropped", {}).items()]
         left_out = [f"Left out: {_first_few(dropped)}."] if dropped else []
+        if self.lasting is not None and not self.is_settled:
+            found += (
+                f" Across the trade-off: {_span(self.edge_range)} edges ({self.lasting.sum() // 2} lasting), "
+                f"{_span(self.hidden_range)} hidden."
+            )
         return " ".join([found, *left_out, *self.caveats])
 
     def __repr__(self) -> str:

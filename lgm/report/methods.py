@@ -185,7 +185,7 @@ def _tests(evaluation: Evaluation) -> list[str]:
 def _classifiers(study: "Study", evaluation: Evaluation) -> list[str]:
     if not evaluation.classifiers:
         return []
-    bands = listing(f"{name} ({low:g}–{high:g} Hz)" for name, (low, high) in usual_bands(study).items())
+    bands = listing(f"{name} ({low:.3g}–{high:.3g} Hz)" for name, (low, high) in usual_bands(study).items())
     power = [f"Band power included the relative power in {bands}."] * ("band_power" in evaluation.classifiers)
     return [
         f"People were classified from {listing(map(label, evaluation.classifiers))} features by linear "

@@ -43,13 +43,16 @@ def _default_rule(estimator: LatentGraphicalLasso, fits: Sequence[Network]) -> l
     trust, decided = estimator.trust, Counter(net.diagnostics["decided_by"] for net in fits)
     sentences = [
         f"A convex penalised Whittle likelihood screened the edges. They were then {REFIT}.",
-        f"An edge was kept if it had a partial coherence above {trust.min_coherence:g} and passed a Wald "
-        f"test at a nominal false discovery rate of {trust.error_rate:g}.",
+        f"An edge was kept if it passed a Wald test at a nominal false discovery rate of {trust.error_rate:g}"
+        f" and had a partial coherence above {trust.min_coherence:g}.",
     ]
     if estimator.fits_hidden:
         sentences.append("A hidden variable was counted if it exceeded the largest eigenvalue of noise.")
     if decided["tests"]:
-        sentences.append(f"In {count(decided['tests'], 'fit')}, edges outside the screen were tested too.")
+        sentences.append(
+            f"In {count(decided['tests'], 'fit')}, edges outside the screen were tested too, and a fainter "
+            "edge was kept if it gained as much likelihood as a lone edge of that size."
+        )
     if decided["screen"] and estimator.fits_hidden and isinstance(rule := estimator.selection, AutoSelection):
         low, high = (rule.rank_price * (1 + side * rule.rank_price_spread) for side in (-1, 1))
         sentences.append(

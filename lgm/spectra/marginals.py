@@ -61,6 +61,18 @@ class Ranking:
         return float(np.max(powers[sources] / weaker[sources], initial=0))
 
 
+def skew_beside_source(scores: np.ndarray) -> float:
+    """A typical channel's absolute skewness once the strongest shared signal is taken from `scores` (p, n).
+
+    Ranks make each channel Gaussian, but cannot reach a skew that a loud source was added to.
+    """
+    z = scores[:, :: max(1, scores.shape[1] // SAMPLES_JUDGED)]
+    z = z - z.mean(axis=1, keepdims=True)
+    strongest = np.linalg.eigh(z @ z.T)[1][:, -1:]
+    rest = z - strongest @ (strongest.T @ z)
+    return float(np.median(np.abs(np.mean(rest**3, axis=1)) / (rest.var(axis=1) + 1e-12) ** 1.5))
+
+
 def _whitener(data: np.ndarray) -> np.ndarray:
     """(q, p): from `data` (p, m) to unit variance in the q directions that were not removed."""
     variances, directions = np.linalg.eigh(data @ data.T / data.shape[1])

@@ -14,6 +14,7 @@ class Preparation:
     lines: the steady lines that were found and removed, in Hz.
     reference: "average" or "recorded".
     without_evoked: whether each kind of event's mean response was subtracted from its epochs.
+    still_skewed: whether the scores are skewed beside their strongest shared signal.
     """
 
     order: str
@@ -23,6 +24,7 @@ class Preparation:
     lines: tuple[float, ...]
     reference: str
     without_evoked: bool
+    still_skewed: bool
 
 
 def as_diagnostics(preparation: Preparation | None) -> dict[str, Any]:

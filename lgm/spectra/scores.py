@@ -20,7 +20,7 @@ from lgm.recordings.nuisance import without_nuisance
 from lgm.recordings.recording import Recording
 from lgm.recordings.splines import Line
 from lgm.recordings.unfiltered import Unfiltered
-from lgm.spectra.marginals import Ranking
+from lgm.spectra.marginals import Ranking, skew_beside_source
 from lgm.spectra.preparation import Preparation
 
 # Ranks leave their last place only for this much likelihood, in nats a value: a tenth of the unexplained
@@ -30,6 +30,8 @@ CLEAR_GAIN = 0.05
 MAX_DISTORTION = 1.0
 # nor be those of a source with four times the amplitude of everything else together.
 MAX_DOMINANCE = 16.0
+# Real EEG stays under a fifth of this, and false edges begin near it.
+MAX_SKEW = 0.5
 
 
 class Scored(NamedTuple):
@@ -51,7 +53,7 @@ def gaussian_scores(recording: Recording, segments: np.ndarray, n_training: int,
 
     def in_order(order: str) -> Scored:
         scores = (NoCopula() if order == "linear" else copula).scores(data, training)
-        return Scored(data, scores, _preparation(recording, order, recording.lines))
+        return Scored(data, scores, _preparation(recording, order, recording.lines, scores))
 
     if not isinstance(copula, GaussianCopula):
         return in_order("linear" if type(copula) is NoCopula else "last")
@@ -113,7 +115,7 @@ def _copula_first(
     ranked = without_evoked(replace(signals, data=ranked, spans=spans)).data
     ranked = filter_and_reference(ranked, spans, band_pass, recording.reference == "average")
     scores = np.take(ranked, segments.ravel(), axis=1)
-    preparation = _preparation(recording, "first", tuple(line.frequency for line in lines))
+    preparation = _preparation(recording, "first", tuple(line.frequency for line in lines), scores)
     return Scored(scores, scores, preparation), Ranking(training, training_scores, recording.sfreq).gain()
 
 
@@ -125,11 +127,19 @@ def _recorded_lines(unfiltered: Unfiltered, spans: np.ndarray, band_pass: BandPa
     return find_lines(level, spans, band_pass.sfreq, (lowest, band_pass.sfreq / 2))
 
 
-def _preparation(recording: Recording, order: str, lines: tuple[float, ...]) -> Preparation:
+def _preparation(
+    recording: Recording, order: str, lines: tuple[float, ...], scores: np.ndarray
+) -> Preparation:
     used = recording.band_pass or BandPass(recording.sfreq, None, None)
     lowpass = used.lowpass if used.has_lowpass else None
     rounded = tuple(sorted({round(line, 1) for line in lines}))
-    is_induced = recording.independent_share < 1
     return Preparation(
-        order, used.highpass, lowpass, used.notch, rounded, recording.reference, bool(is_induced)
+        order,
+        used.highpass,
+        lowpass,
+        used.notch,
+        rounded,
+        recording.reference,
+        without_evoked=bool(recording.independent_share < 1),
+        still_skewed=skew_beside_source(scores) > MAX_SKEW,
     )

@@ -63,3 +63,20 @@ def test_a_hub_is_no_hidden_variable(form):
 def test_strong_hidden_variables_make_no_edges(form):
     truths = [from_spectrum(19, 60, 3, n_edges=0, hidden_power=3, seed=seed) for seed in range(5)]
     assert [(net.n_edges, net.n_hidden) for net in (fit(one, form) for one in truths)] == [(0, 3)] * 5
+
+
+def test_many_strong_pairs_are_no_web(form):
+    truth = from_spectrum(14, 120, 1, seed=4)
+    for seed in range(5):
+        # `with_twin` copies the first channel, so bring another one to the front.
+        order = np.roll(np.arange(len(truth.data)), -1)
+        truth = replace(truth, data=truth.data[order], adjacency=truth.adjacency[np.ix_(order, order)])
+        truth = with_twin(truth, 0.9, seed)
+    net = fit(truth, form)
+    assert net.diagnostics["decided_by"] == "tests" and dice(net.adjacency, truth.adjacency) >= 0.94
+
+
+def test_a_skew_that_a_loud_source_hides_from_the_copula_is_reported(form):
+    truth = from_spectrum(19, 60, 1, marginals="lognormal", seed=5)
+    assert "skewed" not in fit(truth, form).summary()
+    assert "skewed" in fit(replace(truth, data=add_source(truth.data, 3)), form).summary()
