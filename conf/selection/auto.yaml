@@ -5,4 +5,4 @@ rank_price_spread: 0.25  # the counts' range comes from this share less and more
 penalty_floor: 0.05
 penalty_noise: 0.65
 loudest: 3.0  # a direction counts for at most this many times the median variance in the scale
-max_edge_share: 0.3  # where edges explain more of a channel's power, the screen decides
+max_edge_share: 0.25  # where edges explain more of a channel's power, the screen decides

@@ -36,7 +36,7 @@ class AutoSelection:
     penalty_floor: float = 0.05
     penalty_noise: float = 0.65
     loudest: float = LOUDEST
-    max_edge_share: float = 0.3
+    max_edge_share: float = 0.25
 
     def __post_init__(self) -> None:
         for setting in fields(self):
