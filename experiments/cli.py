@@ -1,34 +1,28 @@
 """The `lgm` command."""
 
 import os
+import signal
 import sys
 import warnings
 
 import hydra
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.utils import env_override
-from hydra.errors import HydraException
 
 from .job import run_job
 from .mistakes import Stop, explain
 from .sweep import SweepSummary
+from .typed import as_typed
 
-PATHS = {
-    "data.path",
-    "data.root",
-    "data.pattern",
-    "experiment.sweep",
-    "cache_dir",
-    "hydra.run.dir",
-    "hydra.sweep.dir",
-}
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, which a scheduler sends, ends a job as Ctrl-C does."""
 
 
 def main() -> None:
     """Run the command line. A user's mistake ends in one line and status 2."""
     wants_traceback = os.environ.get("HYDRA_FULL_ERROR") == "1"
-    sys.argv[1:] = map(quote_path, sys.argv[1:])
+    sys.argv[1:] = map(as_typed, sys.argv[1:])
+    signal.signal(signal.SIGTERM, _interrupt)
     warnings.formatwarning = lambda message, *_, **__: f"lgm: warning: {message}\n"
     command = hydra.main(config_path="pkg://lgm.conf", config_name="config", version_base="1.3")(run_job)
     try:
@@ -38,9 +32,9 @@ def main() -> None:
                 command()
             finally:
                 SweepSummary.print_pending()
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interrupt:
         print("lgm: interrupted. Finished fits are cached: the same command resumes.", file=sys.stderr)
-        sys.exit(130)
+        sys.exit(128 + (signal.SIGTERM if isinstance(interrupt, Terminated) else signal.SIGINT))
     except (Exception, Stop) as error:
         line = explain(error)
         if line is None or wants_traceback:
@@ -49,16 +43,8 @@ def main() -> None:
         sys.exit(2)
 
 
-def quote_path(argument: str) -> str:
-    """Quote a path that Hydra's grammar refuses, such as `rest (1).edf` or `Müller.edf`."""
-    key, _, value = argument.partition("=")
-    if key not in PATHS:
-        return argument
-    try:
-        OverridesParser.create().parse_overrides([argument])
-    except HydraException:
-        return f"{key}={QuotedString(value, Quote.single).with_quotes()}"
-    return argument
+def _interrupt(*_: object) -> None:
+    raise Terminated
 
 
 if __name__ == "__main__":

@@ -1,10 +1,8 @@
 """One job from start to end: its record, its W&B run, its experiment and its files."""
 
-import json
 import sys
 import time
 import traceback
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +11,10 @@ from hydra.utils import get_method
 from omegaconf import DictConfig, OmegaConf
 
 from lgm.errors import InputError
-from lgm.files import atomic_path, write_csv, write_text
+from lgm.files import write_text
 
 from .context import Job, Results
+from .folder import set_aside_earlier_run, write_json, write_results
 from .mistakes import Stop, explain
 from .privacy import public_choices, public_config, public_overrides, run_name
 from .sweep import RECORD, TRACEBACK, group_name, sweep_folder
@@ -28,8 +27,8 @@ def run_job(config: DictConfig) -> None:
     folder, in_sweep = Path(hydra.runtime.output_dir), hydra.mode.name == "MULTIRUN"
     overrides: Any = OmegaConf.to_container(hydra.overrides.task)
     record: dict[str, Any] = {"job": hydra.job.num if in_sweep else None, "overrides": overrides}
-    _write_json(folder / RECORD, record | {"status": "running"})
-    (folder / TRACEBACK).unlink(missing_ok=True)  # of an earlier job in this folder
+    set_aside_earlier_run(folder)
+    write_json(folder / RECORD, record | {"status": "running"})
     # A plug-in's module may lie beside its YAML.
     for source in hydra.runtime.config_sources:
         if source.provider == "command-line" and source.path not in sys.path:
@@ -44,17 +43,22 @@ def run_job(config: DictConfig) -> None:
         identity = _identity(config, hydra, run_name(named_by), logged)
         with tracking(config.logger, folder, **identity) as tracker:
             results = _run(config, hydra, tracker)
+    except KeyboardInterrupt:
+        write_json(folder / RECORD, record | {"status": "interrupted"})
+        raise
     except Exception as error:
         mistake = explain(error)
         reason = mistake or f"{type(error).__name__}: {error}"
-        _write_json(folder / RECORD, record | {"status": "failed", "reason": reason})
+        write_json(folder / RECORD, record | {"status": "failed", "reason": reason})
         if mistake is None:
             # Hydra shows only the first failure of a sweep.
             write_text(folder / TRACEBACK, traceback.format_exc())
             raise
         # A sweep must go on, and its workers send errors back pickled, without their causes.
         raise (InputError(mistake) if in_sweep else Stop()) from error
-    _write_json(folder / RECORD, record | {"status": "finished", **results.record})
+    write_json(
+        folder / RECORD, record | {"status": "finished", "tables": list(results.tables), **results.record}
+    )
     closing = [f"Report: {folder / 'report.html'}"] if results.page else []
     print("\n".join([*results.summary, *closing]), flush=True)
 
@@ -74,26 +78,10 @@ def _run(config: DictConfig, hydra: DictConfig, tracker: Tracker) -> Results:
     with single_threaded():
         results: Results = experiment(job)
     metrics = {**results.metrics, "run/seconds": time.perf_counter() - start}
-    figures = _write(results, metrics, job.folder)
+    figures = write_results(results, metrics, job.folder)
     tracker.log_traces(results.traces)
     tracker.log_results(metrics, results.logged, figures)
     return results
-
-
-def _write(results: Results, metrics: Mapping[str, Any], folder: Path) -> dict[str, Path]:
-    for name, table in results.tables.items():
-        write_csv(folder / f"{name}.csv", table)
-    for name, network in results.networks.items():
-        (folder / "networks").mkdir(exist_ok=True)
-        network.save(folder / "networks" / f"{name}.npz")
-    _write_json(folder / "metrics.json", metrics)
-    if results.page:
-        write_text(folder / "report.html", results.page)
-    paths = {name: folder / "figures" / f"{name}.png" for name in results.figures}
-    for name, path in paths.items():
-        with atomic_path(path) as temporary:
-            temporary.write_bytes(results.figures[name])
-    return paths
 
 
 def _identity(config: DictConfig, hydra: DictConfig, name: str, logged: dict[str, Any]) -> dict[str, Any]:
@@ -109,7 +97,3 @@ def _identity(config: DictConfig, hydra: DictConfig, name: str, logged: dict[str
         "job_type": logged["choice"]["experiment"],
         "config": logged,
     }
-
-
-def _write_json(path: Path, values: Mapping[str, Any]) -> None:
-    write_text(path, json.dumps(values, indent=1, allow_nan=False) + "\n")

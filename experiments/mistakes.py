@@ -30,7 +30,7 @@ def explain(error: BaseException) -> str | None:
     if isinstance(error, ParseError):
         return (
             f"cannot read the override {error.override!r}. Write key=value, and quote a value that holds "
-            "brackets, commas or other signs twice: \"data.path='rest (1).edf'\"."
+            "brackets, commas or other signs twice: \"design.covariates=['Größe']\"."
         )
     if isinstance(error, HydraException):
         return _explain_override(str(error))
@@ -50,7 +50,10 @@ def _explain_override(message: str) -> str:
         key = unknown[1]
         return f"there is no setting {key}.{suggest(key)} --help lists the settings; +{key}=... adds one."
     if several := re.match(r"Ambiguous value for argument '(.+)'", message):
-        return f"{several[1]} gives several values. Add -m to sweep over them, or write a list as key=[a,b]."
+        return (
+            f"{several[1]} gives several values. Add -m to sweep over them, or write a list as key=[a,b]. "
+            "Quote a comma in a name twice: \"key='Smith, J'\"."
+        )
     return _flatten(message.split("Config search path:")[0])
 
 

@@ -19,6 +19,7 @@ from . import shipped
 
 RECORD = "run.json"
 TRACEBACK = "error.txt"
+EARLIER = "earlier-"
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,9 @@ class SweepJob:
         if status == "failed":
             traced = self.folder is not None and (self.folder / TRACEBACK).is_file()
             return f"failed: {self.record['reason']}" + f" (traceback in {TRACEBACK})" * traced
-        return {None: "never started", "running": "still running, or killed", "finished": None}[status]
+        return {None: "never started", "running": "still running, or killed", "finished": None}.get(
+            status, status
+        )
 
 
 def read_sweep(folder: Path) -> list[SweepJob]:
@@ -49,7 +52,8 @@ def read_sweep(folder: Path) -> list[SweepJob]:
     if not (folder / "multirun.yaml").is_file():
         raise InputError(f"{folder} is not a sweep's folder: it has no multirun.yaml.")
     hydra = OmegaConf.load(folder / "multirun.yaml").hydra
-    records = [(path.parent, json.loads(path.read_text("utf-8"))) for path in folder.rglob(RECORD)]
+    paths = [path for path in folder.rglob(RECORD) if not path.parent.name.startswith(EARLIER)]
+    records = [(path.parent, json.loads(path.read_text("utf-8"))) for path in paths]
     jobs = []
     for number, overrides in enumerate(_planned(hydra)):
         # A folder that was swept into twice can hold jobs of the earlier sweep.

@@ -58,6 +58,10 @@ def fit(
     )
     spectra = compute_spectra(recording, {"band": (fmin, fmax)}, copula=copula, spectrum=spectrum)["band"]
     [network] = estimator.fit([spectra])
-    record = {"dropped": dict(recording.dropped), **as_diagnostics(spectra.preparation)}
+    record = {
+        "dropped": dict(recording.dropped),
+        "notes": list(recording.notes),
+        **as_diagnostics(spectra.preparation),
+    }
     network = replace(network, diagnostics=network.diagnostics | record)
     return with_uncertainty(network, spectra, estimator, resamples) if resamples else network

@@ -13,3 +13,4 @@ artefact_spread: 5.0
 max_damage: 0.25  # a channel that is damaged in more than this share of seconds is left out
 keep_evoked: false  # epochs lose the mean response to each kind of event, unless true
 keep_lines: false  # steady lines in the pass band, such as 16.7 Hz, are removed, unless true
+reader_options: null  # for MNE's reader, such as {data_format: int16}

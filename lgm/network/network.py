@@ -267,7 +267,7 @@ class Network:
                 f" Across the trade-off: {_span(self.edge_range)} edges ({self.lasting.sum() // 2} lasting), "
                 f"{_span(self.hidden_range)} hidden."
             )
-        return " ".join([found, *left_out, *self.caveats])
+        return " ".join([found, *left_out, *self.diagnostics.get("notes", []), *self.caveats])
 
     def __repr__(self) -> str:
         return f"<Network | {self.summary()}>"

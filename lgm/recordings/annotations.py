@@ -9,10 +9,16 @@ from lgm.errors import InputError
 from lgm.recordings import spans as sp
 from lgm.recordings.preprocess import Preprocess, as_list
 
-# The marks of EEGLAB, MNE, BrainVision and Nihon Kohden for a place where the recording was joined.
-_BREAK = re.compile(r"(\w+/)?(boundary$|edge\b|new segment|segment: rec start)", re.IGNORECASE)
-# BrainVision puts a marker's type before its text, as in "Comment/BAD_blink".
-_BAD = re.compile(r"(\w+/)?bad", re.IGNORECASE)
+# The marks of EEGLAB, MNE, BrainVision, Nihon Kohden, EGI and ANT for a place where the recording was joined.
+_BREAK = re.compile(
+    r"(\w+/)?(boundary$|edge\b|new segment|segment: rec start|epoc$|amplifier (dis|re)connected)",
+    re.IGNORECASE,
+)
+# "Bad" as a word, so not in "baddeley_task". BrainVision puts a marker's type first: "Comment/BAD_blink".
+_BAD = re.compile(
+    r"(\w+/)?(BAD(?![A-Z])|[Bb]ad(?![a-z])|(?i:impedance$"
+    r"|bad(art|blink|chan|data|epoch|eye|interval|mov|muscle|period|seg|span|time|trial)))"
+)
 # The break that lgm itself puts between the epochs of a continuous file.
 EPOCH_JOIN = "epoch/boundary"
 
@@ -21,8 +27,9 @@ def is_event(description: str) -> bool:
     return not (_BAD.match(description) or _BREAK.match(description.strip()))
 
 
-def annotated_spans(raw: mne.io.BaseRaw, rows: list[int], preprocess: Preprocess) -> np.ndarray:
-    notes = raw.annotations
+def annotated_spans(
+    raw: mne.io.BaseRaw, notes: mne.Annotations, rows: list[int], preprocess: Preprocess
+) -> np.ndarray:
     times = np.column_stack([notes.onset, notes.onset + np.nan_to_num(notes.duration)]) - raw.first_time
     ranges = (times * raw.info["sfreq"]).round().astype(int)
     labels = {raw.ch_names[row] for row in rows}
@@ -48,6 +55,8 @@ def _selected(descriptions: np.ndarray, ranges: np.ndarray, n: int, preprocess: 
 
 def matching(descriptions: set[str], preprocess: Preprocess) -> list[str]:
     wanted = {str(text).strip().lower() for text in as_list(preprocess.annotation)}
+    # A Latin-1 letter in an EDF file is read as one unknown letter.
+    wanted |= {text.encode("latin-1", "replace").decode(errors="replace") for text in wanted}
     found = [text for text in descriptions if wanted & {text.strip().lower(), *text.lower().split("/")}]
     if not found:
         there = ", ".join(sorted(descriptions)[:20]) or "none"

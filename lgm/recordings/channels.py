@@ -10,17 +10,19 @@ from lgm.errors import InputError
 from lgm.recordings.electrodes import EARS, derivation, electrode_names, standard_positions
 from lgm.recordings.preprocess import Preprocess, as_list
 
+# PreCG is the precentral gyrus.
 _NOT_BRAIN = re.compile(
-    r"ecg|ekg|eog|emg|timestamp|trigger|marker|counter|annotation|^(time|status)$", re.IGNORECASE
+    r"(?<!pr)ecg|ekg|eog|emg|timestamp|trigger|marker|counter|annotation|^(time|status)$", re.IGNORECASE
 )
-# Words of recording equipment. Among sources or depth contacts they can be regions: ACC is one.
+# Words of recording equipment. An accelerometer has an axis or a number: ACC alone is a region.
 _EQUIPMENT = re.compile(
     r"(?<![a-z])(time\w*|date\w*|sec(ond)?s?|samples?|index|idx|packet\w*|trig|mark|events?|stim\w*|sti"
-    r"|status|class|labels?|epoch|trial|condition|acc[xyz]?|accel\w*|gyro\w*|analog|digital|aux|ergo|erg"
+    r"|status|class|labels?|epoch|trial|condition|acc[\W_]*[xyz\d]\d*|accel\w*|gyro\w*|analog|digital|aux|ergo|erg"
     r"|resp\w*|pulse|pleth|spo2|sao2|gsr|eda|ppg|photic|battery|ear|mastoid|chin|snore"
     r"|not used|unnamed)(?![a-z])",
     re.IGNORECASE,
 )
+_REGION = re.compile(r"^(ctx[-_])?[lr]h[-_.]|[-_.][lr]h$", re.IGNORECASE)  # as FreeSurfer and MNE name them
 _EXTERNAL = re.compile(r"EXG\d")  # BioSemi's inputs for eyes and mastoids
 _BANK_AND_NUMBER = re.compile(r"[A-I]\d+")  # C3 and A1 are also sites of BioSemi's caps
 
@@ -67,7 +69,11 @@ def choose_channels(
     """
     labels = _renamed(labels, preprocess)
     patterns = (_NOT_BRAIN, _EQUIPMENT) if untyped else (_NOT_BRAIN,)
-    by_label = [row for row, label in enumerate(labels) if any(words.search(label) for words in patterns)]
+    by_label = [
+        row
+        for row, label in enumerate(labels)
+        if any(words.search(label) for words in patterns) and not _REGION.search(label)
+    ]
     reasons = dict.fromkeys(other_type, "not of the chosen type")
     reasons |= dict.fromkeys([*by_label, *not_brain], "not a brain channel")
     candidates = [row for row in range(len(labels)) if row not in reasons]

@@ -2,22 +2,28 @@
 
 import mne
 import numpy as np
+from mne.io.constants import FIFF
 
 from lgm.errors import InputError
 from lgm.recordings.annotations import annotated_spans
 from lgm.recordings.channels import Choice, choose_channels
 from lgm.recordings.edf_header import lowpass_of, stored_rates
+from lgm.recordings.edf_time import lost_records
 from lgm.recordings.epochs import epochs_end_to_end, stored_epochs
+from lgm.recordings.pauses import with_pauses
 from lgm.recordings.preprocess import Preprocess, as_list
 from lgm.recordings.signals import Signals, Trials, check_enough_channels, check_size
 
 _BRAIN_TYPES = ("eeg", "csd", "mag", "grad", "ecog", "seeg", "dbs")
+# Beside MEG sensors, fewer EEG inputs than this are spare ones, and no cap.
+SMALLEST_CAP = 17
 
 
 def signals_from_mne(
     source: mne.io.BaseRaw | mne.BaseEpochs, preprocess: Preprocess, stated_reference: str | None = None
 ) -> Signals:
     """Copy the brain channels out of an MNE object, which is left as it was."""
+    source = _projected(source, preprocess)
     info, types = source.info, source.get_channel_types()
     places = {row: ch["loc"][:3] for row, ch in enumerate(info["chs"]) if _is_position(ch["loc"][:3])}
     choice = _choose(source, preprocess, places)
@@ -25,11 +31,13 @@ def signals_from_mne(
     check_enough_channels(len(rows), choice.dropped)
 
     trials: Trials | None
+    notes = []
     if isinstance(source, mne.BaseEpochs):
         data, spans, trials = epochs_end_to_end(source, rows, preprocess)
     else:
         check_size(len(rows), source.n_times, info["sfreq"])
-        spans, trials = annotated_spans(source, rows, preprocess), stored_epochs(source)
+        spans, trials = annotated_spans(source, with_pauses(source), rows, preprocess), stored_epochs(source)
+        notes = lost_records(source)
         data = source.get_data(rows, verbose="error")
     if np.iscomplexobj(data):
         raise InputError("The signals are complex; lgm needs real time series.")
@@ -52,8 +60,22 @@ def signals_from_mne(
         dropped=choice.dropped,
         n_faulty=choice.n_faulty,
         trials=None if preprocess.keep_evoked else trials,
+        notes=tuple(notes),
     )
     return signals.within(spans, "marked bad or not selected")
+
+
+def _projected(
+    source: mne.io.BaseRaw | mne.BaseEpochs, preprocess: Preprocess
+) -> mne.io.BaseRaw | mne.BaseEpochs:
+    """With its projectors applied, as MNE's Epochs have them by default and its Raw does not."""
+    waiting = [projector["kind"] for projector in source.info["projs"] if not projector["active"]]
+    # lgm takes the average itself, once it has found the faulty channels that an average would hide.
+    only_average = set(waiting) == {FIFF.FIFFV_PROJ_ITEM_EEG_AVREF} and preprocess.reference != "recorded"
+    if not waiting or only_average:
+        return source
+    with mne.use_log_level("error"):
+        return source.copy().apply_proj()
 
 
 def _is_position(place: np.ndarray) -> bool:
@@ -94,6 +116,9 @@ def _wanted_types(types: list[str], preprocess: Preprocess) -> set[str]:
             raise InputError(f"No channel has the type {preprocess.picks}; there are {sorted(present)}.")
         return wanted
     brain = present.intersection(_BRAIN_TYPES) or present & {"misc"}
+    n_eeg, n_meg = types.count("eeg"), types.count("mag") + types.count("grad")
+    if 0 < n_eeg < min(SMALLEST_CAP, n_meg / 2) and preprocess.channels is None:
+        return brain & {"mag", "grad"}
     if "eeg" in brain:
         return {"eeg"}
     if len(brain) == 1 or brain == {"mag", "grad"} or preprocess.channels is not None:

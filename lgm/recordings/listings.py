@@ -11,27 +11,11 @@ import pandas as pd
 from lgm.errors import InputError
 from lgm.recordings.cells import as_covariates, as_label, one_spelling
 from lgm.recordings.cohort import KEYS, Cohort
-from lgm.recordings.reading import TEXT_SUFFIXES, main_file
+from lgm.recordings.formats import SUFFIXES, main_file
+from lgm.recordings.reading import TEXT_SUFFIXES
 from lgm.recordings.spreadsheets import read_people
 
-_SUFFIXES = (
-    *(
-        ".edf",
-        ".bdf",
-        ".gdf",
-        ".vhdr",
-        ".set",
-        ".fif",
-        ".fif.gz",
-        ".eeg",
-        ".cnt",
-        ".mff",
-        ".ds",
-        ".con",
-        ".sqd",
-    ),
-    *(".cdt", ".lay", ".nedf", ".mefd", ".npy", *TEXT_SUFFIXES),
-)
+_SUFFIXES = (*SUFFIXES, ".npy", *TEXT_SUFFIXES)
 _PATH_COLUMNS = ("path", "file", "filename")
 
 

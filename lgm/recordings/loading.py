@@ -14,11 +14,11 @@ from lgm.recordings.evoked import without_evoked
 from lgm.recordings.filters import MAINS, BandPass, filter_and_reference
 from lgm.recordings.lines import find_lines
 from lgm.recordings.nuisance import without_lines
-from lgm.recordings.preprocess import Preprocess, as_list
+from lgm.recordings.preprocess import Preprocess, as_list, check_lowest
 from lgm.recordings.quality import measure_quality
 from lgm.recordings.reading import read_signals
 from lgm.recordings.recording import Recording
-from lgm.recordings.signals import Signals
+from lgm.recordings.signals import Signals, check_size
 from lgm.recordings.spans import covered
 from lgm.recordings.unfiltered import Unfiltered, checksum
 
@@ -42,6 +42,7 @@ def load_recording(
         fmin, fmax: the lowest and highest frequency that will be analysed. The band-pass widens to hold them.
     """
     preprocess = preprocess or Preprocess()
+    check_lowest("fmin", fmin)
     signals = read_signals(source, sfreq, preprocess, channel_names)
     check_band(signals, preprocess, fmax)
     signals = clean(signals, preprocess)
@@ -56,7 +57,10 @@ def load_recording(
 
 
 def check_band(signals: Signals, preprocess: Preprocess, fmax: float | None) -> None:
-    """Refuse a band that the signals do not hold."""
+    """Refuse a band that the signals do not hold, and a new rate that makes them too large."""
+    if preprocess.resample:
+        n_resampled = round(signals.data.shape[1] * preprocess.resample / signals.sfreq)
+        check_size(len(signals.channels), n_resampled, preprocess.resample)
     rate = min(signals.sfreq, preprocess.resample or np.inf)
     if fmax is not None and fmax > rate / 2:
         raise InputError(f"{fmax:g} Hz is beyond the Nyquist frequency of {rate / 2:g} Hz; lower the band.")
@@ -81,6 +85,7 @@ def outline(signals: Signals, preprocess: Preprocess) -> Recording:
         positions=np.array([signals.positions[name] for name in signals.channels]) if located else None,
         reference=signals.reference(preprocess.reference),
         dropped=signals.dropped,
+        notes=signals.notes,
         independent_share=signals.independent_share,
     )
 

@@ -8,6 +8,9 @@ from typing import Any
 
 from lgm.errors import InputError
 
+# A filter's length grows as its edge falls, and the samples with the rate.
+LOWEST_HZ, HIGHEST_RATE = 0.01, 100_000
+
 
 @dataclass(frozen=True)
 class Preprocess:
@@ -32,6 +35,7 @@ class Preprocess:
         keep_lines: keep the steady lines in the pass band, such as 16.7 Hz or a steady-state response.
             `keep_evoked` keeps them too.
         keep_evoked: keep the mean response to each kind of event in epochs, which is otherwise subtracted.
+        reader_options: arguments for MNE's reader of the file, such as {"data_format": "int16"}.
     """
 
     highpass: float | None = 1.0
@@ -48,6 +52,7 @@ class Preprocess:
     max_damage: float = 0.25
     keep_evoked: bool = False
     keep_lines: bool = False
+    reader_options: Mapping[str, Any] | None = None
 
     def __post_init__(self) -> None:
         if self.reference not in (None, "average", "recorded"):
@@ -60,6 +65,11 @@ class Preprocess:
                 check_positive(name, getattr(self, name))
         for frequency in as_list(self.notch):
             check_positive("notch", frequency)
+        check_lowest("highpass", self.highpass)
+        if (self.resample or 0) > HIGHEST_RATE:
+            raise InputError(f"resample is in Hz, and {self.resample:g} is past the limit of {HIGHEST_RATE}.")
+        if not isinstance(self.reader_options, Mapping | None):
+            raise InputError(f"reader_options must be written {{name: value}}, not {self.reader_options!r}.")
         if self.highpass and self.lowpass and self.highpass >= self.lowpass:
             raise InputError(f"highpass ({self.highpass} Hz) must be below lowpass ({self.lowpass} Hz).")
 
@@ -68,6 +78,11 @@ def check_positive(name: str, value: object) -> None:
     """Refuse anything but a finite number above zero."""
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
         raise InputError(f"{name} must be a positive number, not {value!r}.")
+
+
+def check_lowest(name: str, frequency: float | None) -> None:
+    if frequency is not None and 0 < frequency < LOWEST_HZ:
+        raise InputError(f"{name} is {frequency:g} Hz, but lgm filters no lower than {LOWEST_HZ} Hz.")
 
 
 def as_list(setting: Any) -> list:

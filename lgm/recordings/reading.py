@@ -1,7 +1,10 @@
 """From any source to Signals: the choice of reader, and its errors."""
 
 import os
+import re
+import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,16 +12,23 @@ import mne
 import numpy as np
 
 from lgm.errors import InputError
+from lgm.recordings.bids_names import folders_above
+from lgm.recordings.formats import main_file, open_file
 from lgm.recordings.from_arrays import signals_from_array
 from lgm.recordings.from_mne import signals_from_mne
 from lgm.recordings.from_text import signals_from_text
 from lgm.recordings.preprocess import Preprocess
-from lgm.recordings.sidecars import apply_sidecars, in_bids_folder
+from lgm.recordings.sidecars import Stated, apply_sidecars
 from lgm.recordings.signals import Signals
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
-# Files that hold part of a recording, and the suffix of the file that is opened for them.
-COMPANIONS = {".eeg": ".vhdr", ".dat": ".vhdr", ".vmrk": ".vhdr", ".fdt": ".set"}
+# A reader's warnings about what lgm does not use or reports itself. Some would quote a patient's details.
+_NOT_ABOUT_THE_DATA = re.compile(
+    r"naming conventions|patient|subject|\bdate\b|meas_date|birthday|PNT file|not unique|pass filters|cutoff"
+    r"|head radius|montage|fiducial|digitiz|positions|'boundary' events|stim channel|preload",
+    re.IGNORECASE,
+)
+_ASKS_FOR_AN_OPTION = re.compile(r"\w=|data_format|keyword argument")
 
 
 def read_signals(
@@ -35,12 +45,6 @@ def read_signals(
     return signals_from_array(source, sfreq, preprocess, channel_names)
 
 
-def main_file(path: Path) -> Path:
-    """The header that belongs to a data or marker file, or else the file itself."""
-    suffix = COMPANIONS.get(path.suffix.lower())
-    return path.with_suffix(suffix) if suffix and path.with_suffix(suffix).exists() else path
-
-
 def _read_file(
     source: str | os.PathLike, sfreq: float | None, preprocess: Preprocess, names: Sequence[str] | None
 ) -> Signals:
@@ -53,26 +57,32 @@ def _read_file(
         if path.suffix.lower() in TEXT_SUFFIXES:
             return signals_from_text(path, sfreq, preprocess, names)
         _check_no_names(names)
-        with mne.use_log_level("error"):
-            recording = _open(path)
-            reference = apply_sidecars(recording, path) if in_bids_folder(path) else None
-            return signals_from_mne(recording, preprocess, reference)
+        return _read_with_mne(path, preprocess)
     except InputError:
         raise
     except Exception as error:  # on a damaged file, readers raise anything
-        cause = " ".join(str(error).split()) or type(error).__name__
-        raise InputError(f"{path.name} cannot be read: {cause}") from error
+        raise InputError(f"{path.name} cannot be read: {_as_sentence(error)}") from error
 
 
-def _open(path: Path) -> mne.io.BaseRaw | mne.BaseEpochs:
-    if path.name.lower().endswith((".fif", ".fif.gz")) and mne.what(path) == "epochs":
-        return mne.read_epochs(path)
-    try:
-        return mne.io.read_raw(path)
-    except TypeError:
-        if path.suffix.lower() != ".set":
-            raise
-        return mne.read_epochs_eeglab(path)
+def _read_with_mne(path: Path, preprocess: Preprocess) -> Signals:
+    with warnings.catch_warnings(record=True, action="always") as caught, mne.use_log_level("warning"):
+        recording = open_file(path, preprocess.reader_options or {})
+    said = [_as_sentence(one.message) for one in caught if one.category is RuntimeWarning]
+    with mne.use_log_level("error"):
+        stated = apply_sidecars(recording, path) if folders_above(path) else Stated(None, [])
+        signals = signals_from_mne(recording, preprocess, stated.reference)
+    if path.suffix.lower() in (".edf", ".bdf"):
+        # `edf_time` has given the length that was lost, and has brought back what a pause put out of range.
+        said = [text for text in said if "data range" not in text and not (signals.notes and "size" in text)]
+    notes = [f"The reader warns: {text}" for text in said if not _NOT_ABOUT_THE_DATA.search(text)]
+    return replace(signals, notes=(*signals.notes, *dict.fromkeys(notes), *stated.notes))
+
+
+def _as_sentence(message: object) -> str:
+    text = (" ".join(str(message).split()) or type(message).__name__).rstrip(".")
+    text = re.sub(r'^File ".*Error: ', "", text)  # Neuroscan's reader quotes a traceback
+    where = " The reader's options go in preprocess.reader_options, as {name: value}."
+    return f"{text}." + where * bool(_ASKS_FOR_AN_OPTION.search(text))
 
 
 def _check_no_names(channel_names: Sequence[str] | None) -> None:

@@ -29,6 +29,7 @@ class Recording:
         lines: the steady lines that were removed, in Hz.
         unfiltered: the signals before those steps, for a copula that comes first. It is ignored once `data`
             has been changed.
+        notes: sentences on what the file lacks, or holds and could not be used.
     """
 
     data: np.ndarray
@@ -44,6 +45,7 @@ class Recording:
     band_pass: BandPass | None = None
     lines: tuple[float, ...] = ()
     unfiltered: Unfiltered | None = field(default=None, repr=False)
+    notes: tuple[str, ...] = ()
 
     @property
     def seconds(self) -> float:

@@ -51,6 +51,7 @@ class Signals:
         cuts: the seconds cut for each cause.
         trials: the epochs whose evoked response is still to be removed.
         independent_share: the share of the degrees of freedom that this removal left.
+        notes: sentences on what the file lacks, or holds and could not be used.
     """
 
     data: np.ndarray
@@ -69,6 +70,7 @@ class Signals:
     cuts: Mapping[str, float] = field(default_factory=dict)
     trials: Trials | None = None
     independent_share: float = 1.0
+    notes: tuple[str, ...] = ()
 
     @property
     def seconds(self) -> float:

@@ -123,8 +123,8 @@ def _model(study: "Study", setup: Setup) -> list[str]:
         sentences.append(f"The largest duality gap of the convex step was {max(gaps):.1e}.")
     if any(net.lags_tested for net in fits):
         sentences.append(
-            "Lagged edges were those whose inverse spectrum had an imaginary part, at a family-wise "
-            f"error rate of {fits[0].trust.error_rate:g} in each network."
+            "Lagged edges were the pairs whose spatially filtered signals had an imaginary coherency that no "
+            f"delay of the amplifier explained, at a family-wise error rate of {fits[0].trust.error_rate:g}."
         )
     if study.held_out:
         sentences.append("Models were fitted on the first three quarters of the data and scored on the rest.")

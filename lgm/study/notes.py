@@ -31,6 +31,14 @@ def segment_note(seconds: float, asked: float, set_by: Sequence[str]) -> str:
     return f"{note}, not {asked:g} s, to fit the epochs or gaps of {listed(set_by, 5)}."
 
 
+def file_notes(names: pd.Series, surveys: Mapping[int, Survey]) -> list[str]:
+    said_of = defaultdict(list)
+    for row, survey in surveys.items():
+        for note in survey.signals.notes:
+            said_of[note].append(names[row])
+    return [f"{listed(who, 5)}: {note}" for note, who in said_of.items()]
+
+
 def channel_notes(names: pd.Series, surveys: Mapping[int, Survey], channels: Sequence[str]) -> list[str]:
     unshared = {name: None for survey in surveys.values() for name in survey.signals.channels}
     lacked_by = defaultdict(list)

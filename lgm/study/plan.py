@@ -19,7 +19,7 @@ from lgm.study.common import (
     unresolved,
 )
 from lgm.study.duplicates import find_duplicates
-from lgm.study.notes import channel_notes, cut_note, length_note, reference_notes, segment_note
+from lgm.study.notes import channel_notes, cut_note, file_notes, length_note, reference_notes, segment_note
 from lgm.study.order import common_copula
 from lgm.study.settings import Settings
 from lgm.study.survey import Survey, survey_cohort
@@ -108,6 +108,7 @@ class Plan:
         return [
             *self.cohort.notes,
             *length_note(names, self.surveys, self.seconds),
+            *file_notes(names, self.surveys),
             *channel_notes(names, self.surveys, self.channels),
             *reference_notes(names, self.surveys, self.channels),
             *cut_note(self.surveys),

@@ -7,7 +7,7 @@ from pathlib import Path
 from lgm.copula import Copula
 from lgm.errors import InputError
 from lgm.estimator import Estimator
-from lgm.recordings.preprocess import Preprocess, as_list, check_positive
+from lgm.recordings.preprocess import Preprocess, as_list, check_lowest, check_positive
 from lgm.spectra import Spectrum
 
 
@@ -49,5 +49,6 @@ def checked_bands(bands: Mapping) -> dict[str, tuple[float, float]]:
             raise InputError(f"The band {name} must be two frequencies, not {limits!r}.") from None
         if not 0 <= fmin < fmax:
             raise InputError(f"The band {name}, {fmin:g}-{fmax:g} Hz, must have 0 <= fmin < fmax.")
+        check_lowest(f"The lower limit of the band {name}", fmin)
         checked[str(name)] = (fmin, fmax)
     return checked

@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from lgm.experiments.cli import quote_path
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from lgm.experiments.typed import as_typed
 
 
 def test_help_lists_the_choices_without_loading_the_numerical_libraries():
@@ -83,7 +84,27 @@ def test_a_group_that_exclusions_empty_is_explained_by_them(lgm_command, tmp_pat
     assert list(pd.read_csv(tmp_path / "run/excluded.csv")["subject"]) == ["s0", "s1"]
 
 
-def test_only_paths_that_hydra_refuses_are_quoted():
-    assert quote_path("data.path=it's (1).edf") == r"data.path='it\'s (1).edf'"
-    for untouched in ("data.path=[a.edf,b.edf]", "data.root=one,two", "bands.alpha=[8,13", "-m"):
-        assert quote_path(untouched) == untouched
+@pytest.mark.parametrize(
+    "argument",
+    [
+        "data.path=it's (1).edf",
+        "data.path=[old] a.edf",
+        "data.path=Smith, J/r.edf",
+        "data.root=2024_01",
+        "data.group=Größe",
+        "data.session=1.10",
+        "data.pattern={group} {subject}.edf",
+        "+estimator.label=é",
+    ],
+)
+def test_text_means_what_was_typed(argument, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "Smith, J" / "r.edf").mkdir(parents=True)
+    assert OverridesParser.create().parse_override(as_typed(argument)).value() == argument.partition("=")[2]
+
+
+def test_lists_sweeps_and_numbers_stay_what_they_are():
+    lists = ("data.path=[a.edf,b.edf]", "bands.alpha=[8,13", "data.root=one,two", "estimator=glob(*)")
+    for untouched in (*lists, "seconds=1_0", "data.group=null", "data.root=${oc.env:HOME}", "-m"):
+        assert as_typed(untouched) == untouched
+    assert as_typed("data.group=Größe,2024_01") == "data.group='Größe','2024_01'"

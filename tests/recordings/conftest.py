@@ -1,3 +1,4 @@
+import edfio
 import mne
 import numpy as np
 import pytest
@@ -23,3 +24,28 @@ def make_raw(noise):
         return mne.io.RawArray(1e-5 * data[: len(names)], info, verbose="error", **options)
 
     return make
+
+
+@pytest.fixture
+def write_edf(noise):
+    """EDF+ in records of 1 s that begin at `starts`. An event is (onset, duration, text) on that clock."""
+
+    def write(path, labels=TEN_TWENTY[:8], starts=None, events=(), encoding="utf-8"):
+        signals = [edfio.EdfSignal(x, 128, label=name) for x, name in zip(noise, labels, strict=False)]
+        room = [edfio.EdfAnnotation(0, None, "x" * 120)]
+        content = bytearray(edfio.Edf(signals, annotations=room).to_bytes())
+        header, samples = 256 * (len(labels) + 2), 256 * len(labels)
+        size = (len(content) - header) // 30
+        if starts is not None:
+            content[192:197] = b"EDF+D"
+        for k, start in enumerate(range(30) if starts is None else starts):
+            texts = [
+                f"+{at}\x15{length}\x14{text}\x14\0" for at, length, text in events if 0 <= at - start < 1
+            ]
+            line = "".join([f"+{start}\x14\x14\0", *texts]).encode(encoding)
+            content[header + k * size + samples : header + (k + 1) * size] = line.ljust(size - samples, b"\0")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        return path
+
+    return write

@@ -39,7 +39,7 @@ def test_sessions_tasks_runs_and_derivatives(tmp_path):
     chosen = bids_cohort(tmp_path, task="rest", subjects=[2], condition="run")
     assert chosen.table[["subject", "condition"]].to_numpy().tolist() == [["sub-02", "1"], ["sub-02", "2"]]
     for cleaned in (bids_cohort(tmp_path, derivatives=True), bids_cohort(tmp_path / "derivatives" / "ica")):
-        assert list(cleaned.table["group"]) == ["A"] and cleaned.sources[0].fpath.exists()
+        assert list(cleaned.table["group"]) == ["A"] and cleaned.sources[0].exists()
     with pytest.raises(InputError, match=r"no task 'nap'\. There are: rest, sums"):
         bids_cohort(tmp_path, task="nap")
 
@@ -63,17 +63,21 @@ def test_sidecars_add_to_the_files_own_annotations_and_nothing_is_written(tmp_pa
     assert {file: file.stat().st_mtime_ns for file in tmp_path.rglob("*")} == before
 
 
-def test_the_download_is_called_as_openneuro_defines_it_and_only_once(tmp_path):
-    def arrive(*, dataset, target_dir, include):
-        touch(target_dir / include[0], *(f"sub-00{k}_task-eyesclosed" for k in "123"))
-        (target_dir / "participants.tsv").write_text(
-            "participant_id\tGroup\nsub-001\tA\nsub-002\tF\nsub-003\tC\n"
-        )
+def test_the_download_is_called_as_openneuro_defines_it_and_only_once(tmp_path, capsys):
+    def arrive(*, dataset, tag, target_dir, include):
+        rows = "participant_id\tGroup\nsub-001\tA\nsub-002\tF\nsub-003\tC\n"
+        (target_dir / "participants.tsv").write_text(rows)
+        for folder in filter(lambda name: "sub-" in name, include):
+            touch(target_dir / "derivatives", f"{folder[-7:]}_task-eyesclosed")
 
     with mock.patch("openneuro.download", autospec=True, side_effect=arrive) as download:
         for _ in range(2):
             assert list(ds004504_cohort(tmp_path / "data").table["group"]) == ["A", "C"]
-        assert download.call_count == 1
+        assert download.call_count == 2 and download.call_args.kwargs["tag"] == "1.0.8"
+        assert download.call_args.kwargs["include"] == ["/derivatives/sub-001", "/derivatives/sub-003"]
+        assert "2 recordings, about 0.1 GB" in capsys.readouterr().err
+        assert len(ds004504_cohort(tmp_path / "data", groups=None)) == 3
+        assert download.call_args.kwargs["include"] == ["/derivatives/sub-002"]
 
         shutil.rmtree(tmp_path / "data")
         download.side_effect = OSError("no network")
