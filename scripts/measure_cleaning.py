@@ -1,4 +1,4 @@
-"""The figures of docs/recordings.md: what cleaning costs, what it protects, and the flat reference."""
+"""The figures of docs/recordings.md: what cleaning costs, and what it protects."""
 
 import argparse
 from collections.abc import Callable
@@ -60,31 +60,6 @@ def networks_kept(n_seeds: int) -> pd.DataFrame:
     return pd.DataFrame(rows).groupby("nuisance", sort=False).sum()
 
 
-def flat_channels_kept(files: list[Path]) -> pd.Series:
-    """For each electrode in turn, made flat in four ways and with no metadata, whether it is kept."""
-    rows, rng = [], np.random.default_rng(0)
-    for file in files:
-        signals = read_signals(file, None, Preprocess())
-        data = signals.data[:, : round(40 * signals.sfreq)]
-        info = mne.create_info(list(signals.channels), signals.sfreq, "eeg")
-        for row in rng.permutation(len(data))[:19]:
-            other = rng.choice(np.delete(np.arange(len(data)), row))
-            cases = {
-                "the reference": data - data[row],
-                "dead, recorded reference": data.copy(),
-                "dead, average reference": data - data.mean(axis=0),
-                "dead, another scalp reference that is not in the file": data - data[other],
-            }
-            for case, values in cases.items():
-                values[row] = 0
-                raw = mne.io.RawArray(values, info)
-                if "another" in case:
-                    raw.drop_channels(signals.channels[other])
-                cleaned = clean(read_signals(raw, None, Preprocess()), Preprocess(artefact_factor=None))
-                rows.append({"case": case, "kept": signals.channels[row] in cleaned.channels})
-    return pd.DataFrame(rows).groupby("case", sort=False)["kept"].agg(["sum", "count"])
-
-
 def real_data_cut(files: list[Path]) -> pd.DataFrame:
     rows = []
     for file in files:
@@ -107,9 +82,6 @@ def main() -> None:
     print("% of clean simulated data cut", clean_data_cut(options.seeds).round(2), sep="\n")
     print(f"Of {options.seeds} networks", networks_kept(options.seeds), sep="\n")
     print(real_data_cut([file for group in files for file in group]).round(2))
-    print(
-        "Flat channels kept", flat_channels_kept([file for group in files for file in group[1:6:2]]), sep="\n"
-    )
 
 
 if __name__ == "__main__":

@@ -14,3 +14,4 @@ max_damage: 0.25  # a channel that is damaged in more than this share of seconds
 keep_evoked: false  # epochs lose the mean response to each kind of event, unless true
 keep_lines: false  # steady lines in the pass band, such as 16.7 Hz, are removed, unless true
 reader_options: null  # for MNE's reader, such as {data_format: int16}
+reference_electrode: null  # such as Cz, if it is in the file as a flat channel

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import compress
 
-from lgm.recordings.damage import cut_damage, flat_channels
+from lgm.recordings.damage import cut_damage, fill_short_gaps, flat_channels
 from lgm.recordings.evoked import cut_artefacts_beside_evoked
 from lgm.recordings.faulty_channels import (
     copies,
@@ -24,7 +24,7 @@ def clean(signals: Signals, preprocess: Preprocess) -> Signals:
     reasons = dict.fromkeys(flat, "flat")
     check_enough_channels(len(signals.channels) - len(flat), {**signals.dropped, **reasons})
     signals.data[[name in flat for name in signals.channels]] = 0
-    signals = cut_repeats(cut_damage(signals, preprocess.max_damage, spare=flat))
+    signals = cut_repeats(cut_damage(fill_short_gaps(signals), preprocess.max_damage, spare=flat))
 
     average = signals.reference(preprocess.reference) == "average"
     sample = quiet_sample(signals, average)
@@ -39,9 +39,15 @@ def clean(signals: Signals, preprocess: Preprocess) -> Signals:
         silent = [name for name in silent_channels(signals.channels, sample, flat) if name in still_silent]
         reasons |= dict.fromkeys(silent, "almost flat")
         live = [name for name in signals.channels if name not in reasons]
+        signals = replace(
+            signals, stated_reference=preprocess.reference_electrode or signals.stated_reference
+        )
         if name := reference_electrode(signals, calm, flat + silent, live):
             del reasons[name]
             signals = replace(signals, flat_reference=name)
+        elif len(unknown := flat + silent) == 1 and not signals.stated_reference:
+            hint = f"If {unknown[0]} is flat because it is the reference, set preprocess.reference_electrode."
+            signals = replace(signals, notes=(*signals.notes, hint))
         kept = [name not in reasons for name in signals.channels]
         reasons |= loud_channels(list(compress(signals.channels, kept)), sample[kept])
     return cut_artefacts_beside_evoked(signals.without(reasons), preprocess)

@@ -1,11 +1,13 @@
 """Samples that are no measurement: missing, stuck or clipped."""
 
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
 
 from lgm.recordings import spans as sp
 from lgm.recordings.artefacts import window_length
+from lgm.recordings.repeats import HARMLESS_SHARE
 from lgm.recordings.signals import Signals
 
 CLIPPED_SECONDS = 0.02
@@ -22,6 +24,25 @@ def flat_channels(signals: Signals) -> list[str]:
 def _is_flat(row: np.ndarray) -> bool:
     low, high = np.fmin.reduce(row), np.fmax.reduce(row)
     return not np.isinf(high - low) and not high - low > 1e-13 * max(abs(low), abs(high))
+
+
+def fill_short_gaps(signals: Signals) -> Signals:
+    """Bridge NaNs that last under `CLIPPED_SECONDS` by a straight line, in place, where they are few.
+
+    A cut costs a whole segment, so one missing sample a second would leave nothing.
+    """
+    n, n_filled = signals.data.shape[1], 0
+    for row in signals.data:
+        gaps = sp.runs(np.isnan(row))
+        gaps = gaps[np.diff(gaps)[:, 0] <= max(1, CLIPPED_SECONDS * signals.sfreq)]
+        holders = signals.spans[np.searchsorted(signals.spans[:, 0], gaps[:, 0], side="right") - 1]
+        gaps = gaps[(holders[:, 0] < gaps[:, 0]) & (gaps[:, 1] < holders[:, 1])]
+        if 0 < np.diff(gaps).sum() <= HARMLESS_SHARE * np.diff(signals.spans).sum():
+            missing, known = np.flatnonzero(sp.covered(gaps, n)), np.flatnonzero(~np.isnan(row))
+            row[missing] = np.interp(missing, known, row[known])
+            n_filled += len(missing)
+    note = f"{n_filled} scattered missing values were interpolated."
+    return replace(signals, notes=(*signals.notes, note)) if n_filled else signals
 
 
 def cut_damage(signals: Signals, max_damage: float, spare: list[str]) -> Signals:

@@ -1,6 +1,5 @@
 """From a source to a Recording: read, clean, filter, resample and reference."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -46,12 +45,6 @@ def load_recording(
     signals = read_signals(source, sfreq, preprocess, channel_names)
     check_band(signals, preprocess, fmax)
     signals = clean(signals, preprocess)
-    if signals.flat_reference and not (signals.rereferenced or signals.stated_reference):
-        warnings.warn(
-            f"{signals.flat_reference} is flat and looks like the reference, so it is kept. "
-            "If it is a dead electrode, mark it bad.",
-            stacklevel=2,
-        )
     quality = measure_quality(signals, signals.reference(preprocess.reference) == "average")
     return prepare(signals, preprocess, fmin, fmax, quality)
 

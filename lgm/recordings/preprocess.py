@@ -36,6 +36,8 @@ class Preprocess:
             `keep_evoked` keeps them too.
         keep_evoked: keep the mean response to each kind of event in epochs, which is otherwise subtracted.
         reader_options: arguments for MNE's reader of the file, such as {"data_format": "int16"}.
+        reference_electrode: the electrode that the file was recorded against. If it is among the channels,
+            and so flat, the average reference brings it back.
     """
 
     highpass: float | None = 1.0
@@ -53,6 +55,7 @@ class Preprocess:
     keep_evoked: bool = False
     keep_lines: bool = False
     reader_options: Mapping[str, Any] | None = None
+    reference_electrode: str | None = None
 
     def __post_init__(self) -> None:
         if self.reference not in (None, "average", "recorded"):

@@ -64,8 +64,7 @@ def channel_notes(names: pd.Series, surveys: Mapping[int, Survey], channels: Seq
 def reference_notes(names: pd.Series, surveys: Mapping[int, Survey], channels: Sequence[str]) -> list[str]:
     flat = pd.Series({names[row]: survey.signals.flat_reference for row, survey in surveys.items()})
     return [
-        f"{name} is flat in {listed(flat.index[flat == name], 5)}, and is kept as the reference electrode. "
-        "If it is a dead electrode, mark it bad."
+        f"{name} is flat in {listed(flat.index[flat == name], 5)}, and is kept as the reference electrode."
         for name in channels
         if (flat == name).any()
     ]

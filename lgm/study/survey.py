@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from tqdm import tqdm
 
 from lgm.errors import InputError
@@ -41,7 +42,7 @@ class Survey:
     outline: Recording
     n_segments: int
     segment_seconds: float
-    fingerprint: np.ndarray
+    fingerprint: pd.Series
 
     @property
     def seconds(self) -> float:

@@ -108,9 +108,10 @@ def test_real_eeg_is_the_same_under_any_recorded_reference(real_eeg, file):
 
     unstated = raw.copy().apply_function(lambda data: data - raw.get_data("Cz"), channel_wise=False)
     stated = [raw.copy().set_eeg_reference(ref, verbose="error") for ref in (["O1"], ["P3", "P4"], "average")]
-    with pytest.warns(UserWarning, match="Cz is flat and looks like the reference"):
-        guessed = load_recording(unstated)
-    for other in [guessed, *map(load_recording, stated)]:
+    unknown = load_recording(unstated)
+    assert unknown.dropped["Cz"] == "flat" and "set preprocess.reference_electrode" in unknown.notes[0]
+    told = load_recording(unstated, preprocess=Preprocess(reference_electrode="cz"))
+    for other in [told, *map(load_recording, stated)]:
         assert other.channels == expected.channels
         np.testing.assert_array_equal(other.spans, expected.spans)
         np.testing.assert_allclose(other.data, expected.data, atol=1e-12)
@@ -124,7 +125,18 @@ def test_a_dead_electrode_is_not_taken_for_the_reference(real_eeg, reference):
         raw.set_eeg_reference(reference, verbose="error")
     for dead in ["Fp1", "T5", "O2"]:
         recording = load_recording(raw.copy().apply_function(lambda x: 0 * x, picks=[dead]))
-        assert list(recording.dropped.values()) == ["flat"] and "Cz" in recording.channels
+        # Of two flat channels, either may be the reference.
+        assert list(recording.dropped.values()) == ["flat"] * (1 + (reference == ["Cz"]))
+
+
+@pytest.mark.parametrize("rows", ["all", "any"])
+def test_scattered_nans_cost_no_data(noise, rows):
+    clean, rng = load_recording(noise, sfreq=128), np.random.default_rng(0)
+    at = rng.choice(np.arange(1, 3839, 3), 40, replace=False)
+    noise[slice(None) if rows == "all" else rng.integers(0, 8, 40), at] = np.nan
+    recording = load_recording(noise, sfreq=128)
+    assert recording.seconds == 30 and not recording.dropped and "interpolated" in recording.notes[0]
+    assert np.corrcoef(recording.data.ravel(), clean.data.ravel())[0, 1] > 0.995
 
 
 def test_quality_sees_mains_and_sensor_noise(noise):

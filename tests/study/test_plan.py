@@ -1,11 +1,12 @@
 import mne
 import numpy as np
+import pandas as pd
 import pytest
 
 from lgm.errors import InputError
 from lgm.recordings import Preprocess
 from lgm.recordings.reading import read_signals
-from lgm.study.duplicates import fingerprint
+from lgm.study.duplicates import find_duplicates, fingerprint
 
 
 def reasons(study):
@@ -50,14 +51,30 @@ def test_copies_are_caught_in_another_format_unit_and_crop(raw, study_of, tmp_pa
     assert set(reasons(study_of(sources, {"group": list("AABB")}))) == {"s0", "s2"}
 
 
-def test_real_recordings_share_marks_only_with_themselves(real_eeg):
-    def marks(source):
-        return set(fingerprint(read_signals(source, None, Preprocess())))
+def duplicates_among(*sources):
+    marks = [fingerprint(read_signals(source, 128, Preprocess())) for source in sources]
+    table = pd.DataFrame({"recording": range(len(marks)), "group": "", "condition": ""})
+    return set(find_duplicates(table, dict(enumerate(marks))))
 
+
+def test_resampled_and_refiltered_copies_of_real_eeg_are_duplicates(real_eeg):
     rest = mne.io.read_raw(real_eeg / "eegmat/Subject00_1.edf", preload=True, verbose="error")
-    part = marks(rest.copy().crop(50.3, 110).set_eeg_reference(verbose="error"))
-    assert len(part & marks(rest)) > 0.8 * len(part) > 50
-    assert not marks(rest) & marks(real_eeg / "eegmat/Subject00_2.edf")
+    copies = [
+        rest.copy().crop(50.3, 70).set_eeg_reference(verbose="error"),
+        rest.copy().resample(128),
+        rest.copy().filter(2, 30, method="iir", phase="forward", verbose="error"),
+    ]
+    assert duplicates_among(rest, real_eeg / "eegmat/Subject00_2.edf", *copies) == {2, 3, 4}
+
+
+def test_like_heartbeats_make_no_duplicates():
+    rng, recordings = np.random.default_rng(0), []
+    for seconds in (900, 900, 30):
+        beats = np.zeros(128 * seconds)
+        beats[(128 * np.cumsum(rng.normal(0.9, 0.02, seconds))).astype(int)] = 20
+        pulses = np.outer([1, -1, 2, 0, 1], np.convolve(beats, np.ones(4), "same"))
+        recordings.append(pulses + rng.standard_normal(pulses.shape))
+    assert duplicates_among(*recordings, recordings[0][:, 1000:5000]) == {3}
 
 
 def test_when_nothing_can_be_used_the_cause_is_named(raw, study_of):
