@@ -5,6 +5,7 @@ lie past the end.
 """
 
 import re
+from itertools import compress
 from pathlib import Path
 
 import mne
@@ -52,8 +53,8 @@ def on_stored_time(raw: mne.io.BaseRaw) -> tuple[mne.Annotations, np.ndarray]:
         if (alike := errors[:, 0] < tolerance).any():
             start, stop = moved[was_kept][np.argmin(np.where(alike, errors[:, 1], np.inf))]
             notes.onset[k], notes.duration[k] = start, stop - start
-    for k in np.flatnonzero(~was_kept):
-        notes.append(moved[k, 0], moved[k, 1] - moved[k, 0], texts[k])
+    for (start, stop), text in compress(zip(moved, texts, strict=True), ~was_kept):
+        notes.append(start, stop - start, text)
     return notes, after_pause * length
 
 
@@ -71,7 +72,8 @@ def _read_times(raw: mne.io.BaseRaw) -> tuple[np.ndarray, np.ndarray, list[str]]
     header, path = raw._raw_extras[0], Path(raw.filenames[0])
     ends = np.cumsum([0, *header["n_samps"]]) * header["dtype_byte"]
     records = np.memmap(path, np.uint8, "r", header["data_offset"], (header["n_records"], ends[-1]))
-    starts, ranges, texts = [], [], []
+    starts: list[float] = []
+    ranges, texts = [], []
     for record in records:
         content = b"\0".join(record[ends[row] : ends[row + 1]].tobytes() for row in header["tal_idx"])
         if not (found := _TIMED_TEXTS.findall(content)):

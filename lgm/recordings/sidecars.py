@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import mne
 import numpy as np
@@ -20,7 +20,7 @@ from lgm.recordings.bids_names import parse_name, sidecars_of
 from lgm.recordings.electrodes import electrode_names
 from lgm.recordings.preprocess import check_positive
 
-Source = mne.io.BaseRaw | mne.BaseEpochs
+Source: TypeAlias = mne.io.BaseRaw | mne.BaseEpochs
 
 _TYPES = {"EEG": "eeg", "ECOG": "ecog", "SEEG": "seeg", "DBS": "dbs"}
 _METRES = {"m": 1, "cm": 0.01, "mm": 0.001}
