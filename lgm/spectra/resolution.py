@@ -9,6 +9,8 @@ from lgm.spectra.spectra import Spectra
 
 # A count is lowered only beyond this factor, so that recordings cut alike have equal counts.
 TOLERANCE = 1.05
+# Neighbouring blocks always share a little. A sum over blocks may vary this much more than if they did not.
+MOST_SHARED = 1.35
 SERIES_JUDGED = 2000
 
 
@@ -38,16 +40,17 @@ def checked_counts(spectra: Spectra, n_training: int) -> np.ndarray:
     slow waves leak upwards, and a removed mean or a filter's edge leaves few shapes that a segment can take.
     """
     judged = min(n_training, max(2, SERIES_JUDGED // len(spectra.channels)))
-    measured = _samples_per_segment(spectra.take(np.linspace(0, n_training - 1, judged).astype(int)))
-    return np.minimum(spectra.samples_per_segment, TOLERANCE * measured)
+    chance = _chance_covariance(spectra.take(np.linspace(0, n_training - 1, judged).astype(int)))
+    # A chi-square's variance follows the length of each row, and its far tail the largest eigenvalue.
+    counts = np.minimum(spectra.samples_per_segment, TOLERANCE / np.linalg.norm(chance, axis=1))
+    return counts * min(1, MOST_SHARED / np.linalg.norm(chance * np.sqrt(np.outer(counts, counts)), 2))
 
 
-def _samples_per_segment(spectra: Spectra) -> np.ndarray:
-    """(F,) from the covariance H of the real and imaginary parts of one segment's coefficients.
+def _chance_covariance(spectra: Spectra) -> np.ndarray:
+    """(F, F) how two unrelated signals' coherency covaries between blocks, where m samples would give I / m.
 
-    Two unrelated signals' coherency has the covariance C[f, g] = ‖H_fg‖² / (tr H_ff tr H_gg) between blocks,
-    where m independent complex samples would give I / 2m. Blocks that share samples make a sum over blocks
-    vary more, which m = 1 / 2‖C[f]‖ allows for.
+    It is ‖H_fg‖² / (tr H_ff tr H_gg) for each real part, H being the covariance of the real and imaginary
+    parts of one segment's coefficients.
     """
     blocks = [block.reshape(len(block), -1, block.shape[-1]) for block in spectra.blocks()]
     if not spectra.is_real:
@@ -59,7 +62,7 @@ def _samples_per_segment(spectra: Spectra) -> np.ndarray:
     shared = np.add.reduceat(np.add.reduceat((series.T @ series) ** 2, starts), starts, axis=1)
     own = power.T @ power  # each series' product with itself would bias both sums
     covariance = (shared - own) / (np.outer(power.sum(axis=0), power.sum(axis=0)) - own)
-    return 1 / np.linalg.norm(covariance, axis=1) / (1 if spectra.is_real else 2)
+    return covariance * (1 if spectra.is_real else 2)
 
 
 def _whitened(parts: np.ndarray, basis: np.ndarray) -> np.ndarray:
