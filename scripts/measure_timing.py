@@ -114,25 +114,6 @@ def in_turn(data: Path, seeds: Seeds) -> Iterator[Row]:
     )
 
 
-def lagged_halves(data: Path, seeds: Seeds) -> Iterator[Row]:
-    def halves(path: Path) -> list[np.ndarray]:
-        whole = lgm.load_recording(path)
-        middle = whole.data.shape[1] // 2
-        ends = ((0, middle), (middle, None))
-        return [lags_of(replace(whole, spans=np.clip(whole.spans, *half))).marked for half in ends]
-
-    pairs = np.array(each(halves, sorted(data.glob("ds004504/sub-*/eeg/*.edf"))))
-    counts = pairs.sum(axis=(2, 3)) // 2
-    found = pairs[counts.any(axis=1)]
-    overlap = np.array([[dice(a, b) for b in found[:, 1]] for a in found[:, 0]])
-    yield (
-        "The halves of ds004504",
-        f"Dice {np.diag(overlap).mean():.2f} within a person, "
-        f"{overlap[~np.eye(len(found), dtype=bool)].mean():.2f} between people; "
-        f"median {np.median(counts):.0f} pairs; counts correlate at {np.corrcoef(counts.T)[0, 1]:.2f}",
-    )
-
-
 def independent_epochs(seed: int, seconds: float) -> np.ndarray:
     """(epochs, 19, samples): 120 s of unrelated channels, whose power is flat, 1/f or 1/f² in turn."""
     noise = np.random.default_rng(seed).standard_normal((19, 128 * 120))
@@ -189,7 +170,7 @@ def short_epochs(data: Path, seeds: Seeds) -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (lagged, in_turn, lagged_halves, evoked, short_epochs)}
+    parts = {part.__name__: part for part in (lagged, in_turn, evoked, short_epochs)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))

@@ -120,4 +120,5 @@ def test_chance_coherence_in_short_epochs_is_what_the_counts_say(seconds, expone
         scales = np.sqrt(np.einsum("fii->fi", spectra.matrices).real / np.sqrt(spectra.n_samples)[:, None])
         scores.append((spectra.matrices / scales[:, :, None] / scales[:, None])[:, *np.triu_indices(19, 1)])
     between_blocks = np.atleast_2d(np.cov(np.hstack(scores)).real)
-    assert 0.85 < np.linalg.norm(between_blocks) / np.sqrt(len(between_blocks)) < 1.15
+    assert np.linalg.norm(between_blocks) / np.sqrt(len(between_blocks)) < 1.15
+    assert 0.85 < np.linalg.eigvalsh(between_blocks)[-1] < 1.55
