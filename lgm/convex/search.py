@@ -32,7 +32,9 @@ class Search:
 
     def __init__(self, task: Task, solution: Solution, screened: np.ndarray | None = None) -> None:
         self.trust, self.blocks, self.solution = task.trust, task.blocks, solution
-        self.screened = _screened(solution.sparse, self.trust.min_coherence) if screened is None else screened
+        # Without hidden variables no faint edge stands in for one, and the refit may judge them all.
+        floor = self.trust.min_coherence * task.fits_hidden
+        self.screened = _screened(solution.sparse, floor) if screened is None else screened
         self.refitter = Refitter(task.blocks, solution.sparse)
         self.degrees = self.blocks.parts * len(solution.sparse)
         # A squared partial coherence times this is what it adds to a chi-square.

@@ -76,3 +76,11 @@ def test_a_grid_that_starts_far_off_widens_to_the_same_choice(monkeypatch):
 def test_settings_that_make_no_sense_are_refused(build):
     with pytest.raises(lgm.InputError):
         build()
+
+
+def test_the_graphical_lasso_is_a_fair_rival_on_real_eeg(real_eeg):
+    recording = lgm.load_recording(sorted(real_eeg.glob("ds004504/sub-*/eeg/*.edf"))[1])
+    training, held_out = lgm.split_spectra(recording, {"b": (4, 30)})["b"]
+    plain, latent = (model().fit([training])[0] for model in (lgm.GraphicalLasso, lgm.LatentGraphicalLasso))
+    assert plain.n_edges > 1.5 * latent.n_edges
+    assert plain.log_likelihood(held_out) > latent.log_likelihood(held_out) - 0.06
