@@ -75,7 +75,9 @@ def _one_stage(found: pd.DataFrame) -> tuple[pd.DataFrame, list[tuple[str, str, 
     if is_final.all():
         return found, [], []
     final, stage = found[is_final], stage_name(found[is_final].iloc[0])
-    unfinished = found[~found["name"].isin(final["name"])].drop_duplicates("name")
+    # A pipeline may join a task's runs on its way.
+    tasks = found[["subject", "session", "task"]].agg("_".join, axis=1)
+    unfinished = found[~tasks.isin(tasks[is_final])].drop_duplicates("name")
     why = f"It lacks the stage {stage}, which the others have."
     excluded = [(f"sub-{row['subject']}", row["name"], why) for _, row in unfinished.iterrows()]
     return final, excluded, [f"Of several stages, {stage} is used. data.proc or data.desc chooses another."]
@@ -107,7 +109,7 @@ def _find_recordings(root: Path, datatype: str | None) -> pd.DataFrame:
 
 def _is_recording(path: Path) -> bool:
     entities = parse_name(path)[0]
-    is_equipment = entities["sub"] == "emptyroom" or entities.get("acq") in ("calibration", "crosstalk")
+    is_equipment = entities.get("sub") == "emptyroom" or entities.get("acq") in ("calibration", "crosstalk")
     # MNE follows a split file from its first part.
     is_first = entities.get("split", "1").lstrip("0") == "1"
     return path.suffix.lower() in _EXTENSIONS and bool(folders_above(path)) and is_first and not is_equipment

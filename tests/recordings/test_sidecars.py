@@ -98,11 +98,12 @@ def test_sessions_bring_covariates_and_groups(root):
 
 
 def test_everybody_gets_the_final_stage(root):
-    stages = ("proc-filt_raw", "epo", "proc-clean_raw", "proc-clean_epo")
+    stages = ("run-1_proc-filt_raw", "epo", "proc-clean_raw", "proc-clean_epo")
     touch(root, *(f"sub-01_task-rest_{stage}.fif" for stage in stages), "sub-02_task-rest_epo.fif")
     cohort = bids_cohort(root)
     assert [path.name for path in cohort.sources] == ["sub-01_task-rest_proc-clean_epo.fif"]
-    assert cohort.excluded[0][0] == "sub-02" and "lacks the stage proc-clean_epo" in cohort.excluded[0][2]
+    assert [row[0] for row in cohort.excluded] == ["sub-02"]
+    assert "lacks the stage proc-clean_epo" in cohort.excluded[0][2]
     assert len(bids_cohort(root, proc="")) == 2 and len(bids_cohort(root, proc="filt")) == 1
 
 
