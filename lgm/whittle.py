@@ -66,8 +66,8 @@ def standardize(spectra: Spectra, subspace: Subspace | None = None) -> Blocks:
     # The copula leaks a little power into the removed directions: take it out again.
     shrink = subspace.shrinkage
     n_dimensions = len(removed) - subspace.n_removed - subspace.reference.shape[-1]
-    n_filled = max(1, min(n_dimensions, int(spectra.n_samples.min())))
-    typical = np.median(np.linalg.eigvalsh(spectra.matrices)[:, -n_filled:], axis=1)
+    filled = np.linalg.eigvalsh(spectra.matrices)[:, -count_filled(n_dimensions, spectra.n_samples) :]
+    typical = np.median(filled, axis=1)
     floor = REMOVED_VARIANCE * typical[:, None, None] * ((removed * weights) @ removed.T)
     matrices = shrink @ spectra.matrices @ shrink + floor
     weighted = removed * np.sqrt(weights)
@@ -84,6 +84,11 @@ def standardize(spectra: Spectra, subspace: Subspace | None = None) -> Blocks:
         n_samples=spectra.n_samples,
         n_dimensions=n_dimensions,
     )
+
+
+def count_filled(n_dimensions: int, n_samples: np.ndarray) -> int:
+    """How many directions have any variance in all of the blocks with these `n_samples`."""
+    return max(1, min(n_dimensions, int(n_samples.min())))
 
 
 def amplitudes(spectra: Spectra) -> np.ndarray:

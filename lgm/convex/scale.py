@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lgm.spectra.loudness import cap_directions, outer, quiet_scales
-from lgm.whittle import REFERENCE_VARIANCE, Blocks, hermitian
+from lgm.whittle import REFERENCE_VARIANCE, Blocks, count_filled, hermitian
 
 # With a unit diagonal, the precision of a pair, a hub or any tree has no eigenvalue above this.
 STRONGEST_GRAPH = 2.0
@@ -24,8 +24,8 @@ def on_quiet_scale(blocks: Blocks, loudest: float) -> Blocks:
 
     At a unit diagonal, one loud source would shrink all else below the penalty.
     """
-    n_filled = min(blocks.n_dimensions + blocks.n_references, int(blocks.n_samples.min()))
-    scales = quiet_scales(blocks.matrices, max(n_filled, 1), loudest)
+    n_filled = count_filled(blocks.n_dimensions + blocks.n_references, blocks.n_samples)
+    scales = quiet_scales(blocks.matrices, n_filled, loudest)
     return replace(
         blocks,
         matrices=blocks.matrices / outer(scales),

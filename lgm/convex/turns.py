@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from lgm.spectra import Spectra
-from lgm.whittle import Blocks, hermitian
+from lgm.whittle import Blocks, count_filled, hermitian
 
 DEGREE = 3
 # Each regressor uses up a sample. They may take this share of a block's.
@@ -26,7 +26,7 @@ def without_turns(spectra: Spectra, blocks: Blocks, loudest: float) -> Blocks:
     turns, used = np.zeros_like(blocks.matrices), np.zeros(len(across))
     for f, block in enumerate(spectra.blocks()):
         m, degree = blocks.n_samples[f], min(DEGREE, block.shape[2] - 1)
-        filled = variances[f, -max(1, min(blocks.n_dimensions, int(m))) :]
+        filled = variances[f, -count_filled(blocks.n_dimensions, m) :]
         n_loud = min(int(np.sum(filled > loudest * np.median(filled))), int(MOST_SAMPLES * m / DEGREE))
         if n_loud and degree:
             signals = block @ (spectra.subspace.shrinkage / (blocks.scales[f] * np.sqrt(spectra.n_segments)))

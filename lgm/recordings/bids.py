@@ -71,7 +71,7 @@ def bids_cohort(
 
 def _one_stage(found: pd.DataFrame) -> tuple[pd.DataFrame, list[tuple[str, str, str]], list[str]]:
     """The recordings at the final stage, those that never reached it, and a note."""
-    is_final = final_stage(found, ["name"])
+    is_final = final_stage(found)
     if is_final.all():
         return found, [], []
     final, stage = found[is_final], stage_name(found[is_final].iloc[0])

@@ -9,10 +9,10 @@ STAGE = ["proc", "desc", "suffix"]
 _FINAL = r"clean|final|preproc"
 
 
-def final_stage(found: pd.DataFrame, identity: list[str]) -> pd.Series:
-    """Which rows are of the final stage. Rows that agree in `identity` are stages of one recording."""
+def final_stage(found: pd.DataFrame) -> pd.Series:
+    """Which rows are of the final stage. Rows that agree in `name` are stages of one recording."""
     stages = found[STAGE].drop_duplicates()
-    if not found.drop_duplicates([*identity, *STAGE]).duplicated(identity).any():
+    if not found.drop_duplicates(["name", *STAGE]).duplicated("name").any():
         return pd.Series(True, found.index)
     final = stages[(stages["proc"] + stages["desc"]).str.contains(_FINAL, case=False)]
     if not len(final) and len(stages[["proc", "desc"]].drop_duplicates()) == 1:
