@@ -10,7 +10,7 @@ from numbers import Real
 
 import numpy as np
 
-from lgm.convex.refit import Refit
+from lgm.convex.consensus import Range, consensus
 from lgm.convex.search import Search
 from lgm.convex.solver import Solution
 from lgm.convex.task import Task, certificate, solve_tasks
@@ -29,6 +29,8 @@ class AutoSelection:
         penalty_floor, penalty_noise: the unit of both penalties is √(floor² + noise² / samples).
         loudest: the most variance, against the median direction's, that a direction adds to the scale.
         max_edge_share: where edges explain more of a typical channel's power, the screen decides.
+        min_redundancy: where the data give fewer numbers than this for each one in K, other graphs are sought.
+        rival_margin: a graph that costs up to so many edges more than the best must have an edge too.
     """
 
     rank_price: float = 0.8
@@ -37,6 +39,8 @@ class AutoSelection:
     penalty_noise: float = 0.65
     loudest: float = LOUDEST
     max_edge_share: float = 0.25
+    min_redundancy: float = 3.5
+    rival_margin: float = 2.0
 
     def __post_init__(self) -> None:
         for setting in fields(self):
@@ -65,34 +69,34 @@ class AutoSelection:
         return unit * math.sqrt(n_blocks), self.rank_price * unit * math.sqrt(p)
 
     def _finish(self, task: Task, solution: Solution) -> Network:
-        search = Search(task, solution)
-        fit = search.by_tests() if search.first.edge_share < self.max_edge_share else search.first
-        found = certificate(task, solution, *self.penalties(task))
-        if fit.edge_share < self.max_edge_share:
+        search, found = Search(task, solution), certificate(task, solution, *self.penalties(task))
+        if fits := self._by_tests(task, search):
             # The edges outside the screen had their chance too.
             found |= {"decided_by": "tests", "penalty_limit": None}
         else:
-            # A web of strong edges acts like a hidden variable, and no test tells the two apart.
-            fit, limit = search.by_screen(), min(1, found["penalty_limit"] + task.trust.min_coherence)
-            found |= {"decided_by": "screen", "penalty_limit": limit}
-        network = task.from_refit(fit, bool(solution.converged), found)
+            fits, limit = self._by_screen(task, search), found["penalty_limit"] + task.trust.min_coherence
+            found |= {"decided_by": "screen", "penalty_limit": min(1, limit)}
+        network = task.from_refit(fits.middle, bool(solution.converged), found)
         if not task.fits_hidden:
             return network
-
-        low = high = fit
-        if found["decided_by"] == "screen":
-            low, high = self._at_other_prices(task)
-        elif fit.n_edges and network.n_hidden >= network.countable_hidden:
-            # So few channels could not show one more hidden variable, so the tests cannot exclude it.
-            low = search.with_another_rank(fit)
         return replace(
             network,
-            tradeoff_graphs=np.array([one.graph for one in (low, fit, high)]),
-            tradeoff_hidden=np.array([task.hidden(one)[1] for one in (low, fit, high)]),
+            tradeoff_graphs=np.array([fit.graph for fit in fits]),
+            tradeoff_hidden=np.array([task.hidden(fit)[1] for fit in fits]),
         )
 
-    def _at_other_prices(self, task: Task) -> list[Refit]:
-        """The screen's fits with hidden variables priced low, and high."""
+    def _by_tests(self, task: Task, search: Search) -> Range | None:
+        """None for a web of strong edges: it acts like a hidden variable, and no test tells the two apart."""
+        if search.first.edge_share >= self.max_edge_share:
+            return None
+        fits = consensus(search, search.by_tests(), self.min_redundancy * task.fits_hidden, self.rival_margin)
+        return fits if fits.high.edge_share < self.max_edge_share else None
+
+    def _by_screen(self, task: Task, search: Search) -> Range:
+        """The screen's fits with hidden variables priced low, as set, and high."""
+        fit = search.by_screen()
+        if not task.fits_hidden:
+            return Range(fit, fit, fit)
         alpha, beta = self.penalties(task)
         solutions = task.solve(alpha, beta * (1 + self.rank_price_spread * np.array([-1, 1])))
-        return [Search(task, solutions[index]).by_screen() for index in range(2)]
+        return Range(Search(task, solutions[0]).by_screen(), fit, Search(task, solutions[1]).by_screen())

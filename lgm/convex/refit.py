@@ -85,14 +85,19 @@ class Refit:
         return int(self.graph.sum()) // 2
 
     @property
+    def strong_pairs(self) -> np.ndarray:
+        """(p, p) the edges that alone explain most of their channels' power."""
+        return partial_coherence(self.state.K) ** 2 >= 0.5
+
+    @property
     def edge_share(self) -> float:
         """The share of a typical channel's power, hidden variables aside, that its neighbours explain.
 
-        A channel that owes most of it to one neighbour is half of a pair, and no sign of a web.
+        A strong pair is no sign of a web, so its channels are left out.
         """
         K = self.state.K
         shares = 1 - len(K) / np.einsum("fii,fii->i", K, self.state.inverse).real
-        unpaired = partial_coherence(K).max(axis=1) ** 2 < 0.5
+        unpaired = ~self.strong_pairs.any(axis=1)
         return float(np.median(shares[unpaired])) if unpaired.any() else 0.0
 
 
@@ -111,7 +116,7 @@ class Refitter:
         K = hermitian(start * (graph | np.eye(len(graph), dtype=bool)))
         while (indefinite := np.linalg.eigvalsh(K / np.abs(K).max())[:, 0] < 1e-6).any():
             K[indefinite] = 0.8 * K[indefinite] + 0.2 * self.centre[indefinite]
-        state = self._evaluate(K, ranks, np.arange(len(K)))
+        state = self.evaluate(K, ranks, np.arange(len(K)))
         converged = [self._descend(entries, state, ranks, group) for group in self._groups(entries)]
         return Refit(graph, ranks, state, all(converged))
 
@@ -120,7 +125,7 @@ class Refitter:
         entries, state = Entries.of(graph, self.blocks.parts == 2), fit.state
         upper = np.array([np.triu(lapack.dpotri(root)[0]) for root in _roots(entries, state)])
         covariance = upper + np.triu(upper, 1).mT
-        gradient = entries.pack(self._gradient(state, np.arange(len(state.K))))
+        gradient = entries.pack(self.gradient(state, np.arange(len(state.K))))
         values = entries.pack(state.K) - (covariance @ gradient[..., None])[..., 0]
         diagonal = np.einsum("fii->fi", state.K).real
         return EdgeEstimates(entries, values, covariance, diagonal, self.blocks.weights)
@@ -134,8 +139,8 @@ class Refitter:
     def score(self, fit: Refit) -> np.ndarray:
         """(p, p): the chi-square that each absent edge would gain, were the others to stay as they are."""
         state = fit.state
-        gradient = self._gradient(state, np.arange(len(state.K)))
-        variances = np.einsum("kfii->kfi", _covariances(state)).real
+        gradient = self.gradient(state, np.arange(len(state.K)))
+        variances = np.einsum("kfii->kfi", information_factors(state)).real
         information = np.einsum("kfi,kfj->fij", variances, variances)
         scores = np.einsum("f,fij->ij", self.blocks.weights, np.abs(gradient) ** 2 / information)
         return scores + scores.T
@@ -151,7 +156,7 @@ class Refitter:
             current = state.take(active)
             if step % REFRESH_EVERY == 0:
                 roots = dict(zip(active, _roots(entries, current), strict=True))
-            gradient = entries.pack(self._gradient(current, active))
+            gradient = entries.pack(self.gradient(current, active))
             steps = _newton_steps(entries, current, gradient, [roots[block] for block in active])
             gains = -np.sum(gradient * steps, axis=1) * self.blocks.weights[active]
             waiting, moves = active, entries.expand(steps)
@@ -159,7 +164,7 @@ class Refitter:
             lengths = np.sqrt(np.einsum("fij,fji->f", relative, relative).real.clip(0))
             moves /= np.maximum(lengths / LONGEST_STEP, 1)[:, None, None]
             for _ in range(MAX_HALVINGS):
-                trial = self._evaluate(state.K[waiting] + moves, ranks, waiting)
+                trial = self.evaluate(state.K[waiting] + moves, ranks, waiting)
                 better = trial.loss < state.loss[waiting] + 1e-9
                 for values, new in zip(state, trial, strict=True):
                     values[waiting[better]] = new[better]
@@ -171,7 +176,8 @@ class Refitter:
                 return True
         return False
 
-    def _evaluate(self, K: np.ndarray, ranks: Ranks, which: np.ndarray) -> State:
+    def evaluate(self, K: np.ndarray, ranks: Ranks, which: np.ndarray) -> State:
+        """The blocks `which` at their `K`. An indefinite one has an infinite loss."""
         own_root, failed = torch.linalg.cholesky_ex(torch.from_numpy(K))
         definite = failed.numpy() == 0
         own_root[failed > 0] = torch.eye(K.shape[-1], dtype=own_root.dtype)
@@ -187,7 +193,7 @@ class Refitter:
         inverse = torch.cholesky_inverse(own_root).resolve_conj().numpy()
         return State(K, inverse, np.where(definite, loss, np.inf), d, W, absorbed)
 
-    def _gradient(self, state: State, which: np.ndarray) -> np.ndarray:
+    def gradient(self, state: State, which: np.ndarray) -> np.ndarray:
         return state.weighted(state.d - 1) + PRIOR_WEIGHT * (self.prior[which] - state.inverse)
 
 
@@ -212,14 +218,14 @@ def _log_det(root: torch.Tensor) -> np.ndarray:
     return 2 * np.log(np.einsum("fii->fi", root.numpy()).real).sum(axis=1)
 
 
-def _covariances(state: State) -> np.ndarray:
+def information_factors(state: State) -> np.ndarray:
     """(2, F, p, p) the G of the likelihood and of the prior: each one's information maps X to G X G."""
     return np.stack([state.weighted(np.ones(1)), PRIOR_WEIGHT**0.5 * state.inverse])
 
 
 def _roots(entries: Entries, state: State) -> Iterator[np.ndarray]:
     """The upper Cholesky factor of each block's Fisher information."""
-    for covariances in _covariances(state).swapaxes(0, 1):
+    for covariances in information_factors(state).swapaxes(0, 1):
         yield lapack.dpotrf(entries.information(covariances).T, overwrite_a=True)[0]
 
 

@@ -62,32 +62,24 @@ class Search:
 
     def by_tests(self) -> Refit:
         """Let edges enter and leave by their tests, and then let the rivals of that model compete with it."""
-        ranks = self._settle(self.first, self.most, extend=False).ranks
-        best = self._settle(self._refit(self.screened, ranks), self.most)
+        ranks = self.settle(self.first, self.most, extend=False).ranks
+        best = self.settle(self._refit(self.screened, ranks), self.most)
         # A few edges can stand in for a hidden variable.
-        bare = self._settle(self._refit(np.zeros_like(self.screened), best.ranks), self.most, extend=False)
+        bare = self.settle(self._refit(np.zeros_like(self.screened), best.ranks), self.most, extend=False)
         if self.cost(bare) < self.cost(best):
-            best = self._settle(bare, self.most)
+            best = self.settle(bare, self.most)
         most = self.most._replace(weak=best.ranks.weak + 1)
         if (ranks := self._standing_out(best.state.d, most)).weak > best.ranks.weak:
             # The edges that entered have learnt to imitate that direction, so start without them.
-            best = min(best, self._settle(self._refit(self.screened, ranks), most), key=self.cost)
+            best = min(best, self.settle(self._refit(self.screened, ranks), most), key=self.cost)
         while best.ranks.strong > self.blocks.n_references:
             # A hub, a strong pair or several missed edges look like one hidden variable.
             fewer = best.ranks._replace(strong=best.ranks.strong - 1)
-            rival = self._settle(self._refit(best.graph | self.screened, fewer), fewer, self.cost(best))
+            rival = self.settle(self._refit(best.graph | self.screened, fewer), fewer, self.cost(best))
             if self.cost(rival) >= self.cost(best):
                 break
             best = rival
         return best
-
-    def with_another_rank(self, fit: Refit) -> Refit:
-        """The edges of `fit` that still pass their tests if one more hidden variable is granted."""
-        more = fit.ranks._replace(strong=fit.ranks.strong + 1)
-        fit = self._refit(fit.graph, more)
-        while not np.array_equal(graph := self._passing(fit, fit.graph), fit.graph):
-            fit = self._refit(graph, more)
-        return fit
 
     def best_rank(self) -> Refit:
         """The fit of all screened edges in which each rank gains more than noise could."""
@@ -102,15 +94,18 @@ class Search:
 
     def cost(self, fit: Refit) -> float:
         """The loss of a sample, plus what each edge and each rank must gain to pass its test."""
-        bounds = self._bound(np.arange(1, fit.n_edges + 1))
-        edges = np.maximum(bounds / self.information, self.trust.min_coherence**2).sum()
         ranks = sum(noise_gain(self.blocks, k, self.trust) for k in range(self._n_factors(fit.ranks)))
-        return float(self.refitter.misfit(fit) + edges + ranks)
+        return float(self.refitter.misfit(fit) + self.edge_prices(fit.n_edges).sum() + ranks)
+
+    def edge_prices(self, n_edges: int) -> np.ndarray:
+        """(n_edges,) what the first edge, the second and so on must gain."""
+        bounds = self._bound(np.arange(1, n_edges + 1))
+        return np.maximum(bounds / self.information, self.trust.min_coherence**2)
 
     def _refit(self, graph: np.ndarray, ranks: Ranks) -> Refit:
         return self.refitter.fit(graph, ranks, self.solution.sparse)
 
-    def _settle(self, fit: Refit, most: Ranks, to_beat: float = math.inf, extend: bool = True) -> Refit:
+    def settle(self, fit: Refit, most: Ranks, to_beat: float = math.inf, extend: bool = True) -> Refit:
         """Test the edges and the ranks, then refit, until nothing changes."""
         for step in count(1):
             if step == RIVAL_ROUNDS and self.cost(fit) >= to_beat:

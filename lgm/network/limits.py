@@ -7,6 +7,8 @@ from scipy import stats
 from scipy.special import chndtrinc
 
 POWER = 0.8
+# As many numbers are needed to check a graph as to fit it.
+ENOUGH_REDUNDANCY = 2
 
 
 def edge_bound(n_channels: int, degrees: int, error_rate: float) -> float:
@@ -25,13 +27,17 @@ def detectable_coherence(n_channels: int, n_samples: np.ndarray, parts: int, err
     return math.sqrt(-math.expm1(-noncentrality / (parts * n_samples.sum())))
 
 
-def countable_hidden(n_dimensions: int, n_edges: int) -> int:
-    """The most hidden variables that q dimensions can tell apart from the edges.
+def redundancy(n_dimensions: int, n_hidden: int, n_edges: int) -> float:
+    """How many numbers the data give for each one in K.
 
-    A rank r leaves (q − r)² numbers of a Hermitian matrix to fit. K takes q + 2E of them, and as many
-    again are needed to check it.
+    A rank r leaves (q − r)² numbers of a Hermitian matrix to fit, and K takes q + 2E.
     """
-    return max(0, math.floor(n_dimensions - math.sqrt(2 * (n_dimensions + 2 * n_edges))))
+    return max(n_dimensions - n_hidden, 0) ** 2 / (n_dimensions + 2 * n_edges)
+
+
+def countable_hidden(n_dimensions: int, n_edges: int) -> int:
+    """The most hidden variables that leave enough `redundancy`."""
+    return max(0, math.floor(n_dimensions - math.sqrt(ENOUGH_REDUNDANCY * (n_dimensions + 2 * n_edges))))
 
 
 def noise_strength(n_dimensions: int, n_samples: np.ndarray) -> np.ndarray:
