@@ -37,7 +37,9 @@ def consensus(search: Search, fit: Refit, min_redundancy: float, margin: float) 
     if best.ranks.strong and _redundancy(search, best) < ENOUGH_REDUNDANCY:
         lasting &= best.strong_pairs  # no test is left that a wrong graph could fail
     refit = search.refitter.fit
-    return Range(refit(lasting, models[-1].ranks, best.state.K), refit(agreed, best.ranks, best.state.K), best)
+    return Range(
+        refit(lasting, models[-1].ranks, best.state.K), refit(agreed, best.ranks, best.state.K), best
+    )
 
 
 def _second_opinions(search: Search, fit: Refit) -> list[Refit]:

@@ -1,18 +1,30 @@
 """Taking drift and lines out by regression, which unlike a filter leaves the other samples unmixed."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri, softmax
 
 from lgm.recordings import spans as sp
+from lgm.recordings.added_sources import ROUNDS as SOURCE_ROUNDS
+from lgm.recordings.added_sources import Patterns, SourceChain
+from lgm.recordings.copula_likelihood import derivatives
 from lgm.recordings.filters import BandPass
 from lgm.recordings.splines import Curves, Line, drift_curves, line_curves
 
 # A fixed number of rounds keeps the result smooth in the data. Momentum halves the number needed.
 ROUNDS, MOMENTUM = 10, 0.4
-_KNOT_SCORES = np.linspace(-2.6, 2.6, 13)
 _SAMPLES_AT_ONCE = 2**18
+
+
+class Separated(NamedTuple):
+    """Attributes:
+    rest: (p, m) what is to be ranked.
+    courses: (k, m) those of the sources that were taken out of it.
+    """
+
+    rest: np.ndarray
+    courses: np.ndarray
 
 
 def without_lines(
@@ -35,9 +47,13 @@ def without_lines(
 
 
 def without_nuisance(
-    data: np.ndarray, spans: np.ndarray, band_pass: BandPass, lines: Sequence[Line]
-) -> np.ndarray:
-    """The samples (p, m) in `spans` less their drift and `lines`, with their ranks disturbed least.
+    data: np.ndarray,
+    spans: np.ndarray,
+    band_pass: BandPass,
+    lines: Sequence[Line],
+    patterns: Patterns | None = None,
+) -> Separated:
+    """The samples in `spans` less their drift, `lines` and added sources, with their ranks disturbed least.
 
     Least squares also takes the signals' own slow part, and what it leaves is no longer a rising function
     of a Gaussian. So it is only the start, from which Fisher scoring climbs the copula's likelihood.
@@ -52,10 +68,12 @@ def without_nuisance(
         for curves in 2 * every:
             rest -= curves.fit(rest)
         varies = np.ptp(rest, axis=1) > 0  # the reference electrode does not
-        if every and varies.any():
-            rest[varies] = _most_likely(rest[varies], every)
-        parts.append(rest)
-    return np.hstack(parts)
+        courses = np.zeros((0, rest.shape[1]))
+        if (every or patterns) and varies.any():
+            own = patterns and patterns._replace(sources=patterns.sources[varies])
+            rest[varies], courses = _most_likely(rest[varies], every, own)
+        parts.append((rest, courses))
+    return Separated(*(np.hstack(part) for part in zip(*parts, strict=True)))
 
 
 def _curves(spans: np.ndarray, sfreq: float, highpass: float | None, lines: Sequence[Line]) -> list[Curves]:
@@ -63,43 +81,29 @@ def _curves(spans: np.ndarray, sfreq: float, highpass: float | None, lines: Sequ
     return drift + [line_curves(spans, sfreq, line) for line in lines]
 
 
-def _most_likely(data: np.ndarray, every: Sequence[Curves]) -> np.ndarray:
-    """`data` (p, n) less the curves under which their scores z are most nearly N(0, Ω⁻¹).
-
-    With s = dz/dx, a sample's log-likelihood is −½ zᵀΩz + Σ log sᵢ. Lowering xᵢ raises it by
-    sᵢ (Ωz)ᵢ − dsᵢ/dzᵢ, with the information sᵢ² Ωᵢᵢ + (dsᵢ/dzᵢ)². So the densest part of a marginal decides.
-    """
-    p, n = data.shape
-    levels = ndtri(np.arange(1, n + 1) / (n + 1))
-    # The slope is measured between quantiles, and these (knots, n) carry it smoothly to every rank.
-    middles = (_KNOT_SCORES[1:] + _KNOT_SCORES[:-1]) / 2
-    kernels = softmax(-(((levels - middles[:, None]) / np.diff(_KNOT_SCORES)[:, None]) ** 2), axis=0)
-    kernel_slopes = np.gradient(kernels, levels, axis=1)
-    scores, slopes, bends, step = np.zeros((4, p, n))
-    for _ in range(ROUNDS):
-        order = np.argsort(data) + n * np.arange(p)[:, None]
-        widths = np.diff(data.take(order[:, (ndtr(_KNOT_SCORES) * n).astype(int)]))
-        # Tied values have no width.
-        knot_slopes = np.diff(_KNOT_SCORES) / (widths + 1e-4 * data.std(axis=1, keepdims=True))
-        for values, by_rank in (
-            (scores, levels),
-            (slopes, knot_slopes @ kernels),
-            (bends, knot_slopes @ kernel_slopes),
-        ):
-            values.ravel()[order] = by_rank
-
-        precision = np.linalg.inv(scores @ scores.T / n + 0.01 * np.eye(p))
-        diagonal = np.diag(precision)[:, None]
-        gradient = slopes * (precision @ scores) - bends
-        information = slopes**2 * diagonal + bends**2
+def _most_likely(data: np.ndarray, every: Sequence[Curves], patterns: Patterns | None) -> Separated:
+    """`data` (p, n) less the curves and the sources under which its copula is most likely."""
+    chain = SourceChain(data, patterns) if patterns else None
+    rest, step, draws = data - chain.added if chain else data, np.zeros_like(data), []
+    for turn in range(SOURCE_ROUNDS if chain else ROUNDS):
+        at = derivatives(rest)
         # Each channel steps as if the others stood still, which overshoots along a nearly removed direction.
-        damping = min(1, 2 / np.linalg.eigvalsh(precision / np.sqrt(diagonal * diagonal.T))[-1])
-        wanted = (gradient - gradient.mean(axis=1, keepdims=True)) * (damping / information)
-        weights = information / information.mean(axis=1, keepdims=True)
+        diagonal = np.sqrt(np.diag(at.precision))
+        damping = min(1, 2 / np.linalg.eigvalsh(at.precision / np.outer(diagonal, diagonal))[-1])
+        wanted = at.gradient * (damping / at.information)
+        weights = at.information / at.information.mean(axis=1, keepdims=True)
         step *= MOMENTUM
         for curves in every:
             wanted -= (fitted := curves.fit(wanted, weights))
             step += fitted
-        data = data - step
+        rest = rest - step
+        if chain:
+            rest = chain.advance(rest, at)
+            if turn >= SOURCE_ROUNDS // 2:
+                draws.append(chain.courses.copy())
+    courses = np.zeros((0, data.shape[1]))
+    if chain:
+        courses = np.mean(draws, axis=0)
+        rest = rest + chain.columns @ (chain.courses - courses)
     # The likelihood leaves the level open. Tied to the densest part, it is alike in stretches fitted apart.
-    return data - np.mean(weights * data, axis=1, keepdims=True)
+    return Separated(rest - np.mean(weights * rest, axis=1, keepdims=True), courses)

@@ -15,6 +15,7 @@ class Preparation:
     reference: "average" or "recorded".
     without_evoked: whether each kind of event's mean response was subtracted from its epochs.
     still_skewed: whether the scores are skewed beside their strongest shared signal.
+    n_added_sources: how many sources were set aside while the ranks were taken.
     """
 
     order: str
@@ -25,6 +26,7 @@ class Preparation:
     reference: str
     without_evoked: bool
     still_skewed: bool
+    n_added_sources: int = 0
 
 
 def as_diagnostics(preparation: Preparation | None) -> dict[str, Any]:

@@ -22,14 +22,9 @@ from lgm.recordings.splines import Line
 from lgm.recordings.unfiltered import Unfiltered
 from lgm.spectra.marginals import Ranking, skew_beside_source
 from lgm.spectra.preparation import Preparation
+from lgm.spectra.source_search import find_sources, gain_beside_loudest, in_scores
+from lgm.spectra.subspace import ROUNDING_VARIANCE
 
-# Ranks leave their last place only for this much likelihood, in nats a value: a tenth of the unexplained
-# variance.
-CLEAR_GAIN = 0.05
-# Ranks must not change the whitened signals by more than their own size,
-MAX_DISTORTION = 1.0
-# nor be those of a source with four times the amplitude of everything else together.
-MAX_DOMINANCE = 16.0
 # Real EEG stays under a fifth of this, and false edges begin near it.
 MAX_SKEW = 0.5
 
@@ -68,12 +63,17 @@ def gaussian_scores(recording: Recording, segments: np.ndarray, n_training: int,
     ranking = Ranking(data[:, :m], last.scores[:, :m], recording.sfreq)
     gain = ranking.gain()
     # A bend that matters still shows after the linear steps. Most real EEG ends here, at no further cost.
-    if gain > CLEAR_GAIN / 2 and _has_unfiltered(recording):
+    if _has_unfiltered(recording) and (
+        gain > copula.clear_gain / 2
+        or gain_beside_loudest(data[:, :m], recording.sfreq, copula.max_sources) > copula.clear_gain
+    ):
         first, first_gain = _copula_first(recording, segments, n_training, copula)
-        if first_gain > gain + CLEAR_GAIN:
+        if first_gain > gain + copula.clear_gain:
             return first
     is_harmed = (
-        gain < -CLEAR_GAIN or ranking.distortion() > MAX_DISTORTION or ranking.dominance() > MAX_DOMINANCE
+        gain < -copula.clear_gain
+        or ranking.distortion() > copula.max_distortion
+        or ranking.dominance() > copula.max_dominance
     )
     return in_order("linear") if is_harmed else last
 
@@ -90,7 +90,7 @@ def _has_unfiltered(recording: Recording) -> bool:
 
 
 def _copula_first(
-    recording: Recording, segments: np.ndarray, n_training: int, copula: Copula
+    recording: Recording, segments: np.ndarray, n_training: int, copula: GaussianCopula
 ) -> tuple[Scored, float]:
     """Regress out drift and lines, take ranks, then run the linear steps on the scores. Also their gain."""
     unfiltered, band_pass = recording.unfiltered, recording.band_pass
@@ -104,18 +104,26 @@ def _copula_first(
         for ends in ((0, training_end), (training_end, end))
     )
     lines = _recorded_lines(unfiltered, training_spans, band_pass)
-    training = without_nuisance(signals.data, training_spans, band_pass, lines)
+    training, courses = without_nuisance(signals.data, training_spans, band_pass, lines)
+    summed = signals.data.sum(axis=0)[sp.samples(training_spans)]
+    was_averaged = bool(summed.var() < ROUNDING_VARIANCE * training.var(axis=1).sum())
+    average = was_averaged or recording.reference == "average"
+    if patterns := find_sources(training, recording.sfreq, was_averaged, copula):
+        training, courses = without_nuisance(signals.data, training_spans, band_pass, lines, patterns)
+    training_scores = copula.scores(training)
+    mixing = in_scores(patterns, training, average)
     ranked = np.zeros(signals.data.shape)
-    ranked[:, sp.samples(training_spans)] = training_scores = copula.scores(training)
+    ranked[:, sp.samples(training_spans)] = training_scores + mixing @ courses
     if len(later_spans):
-        later = without_nuisance(signals.data, later_spans, band_pass, lines)
-        ranked[:, sp.samples(later_spans)] = copula.scores(later, training)
+        later, courses = without_nuisance(signals.data, later_spans, band_pass, lines, patterns)
+        ranked[:, sp.samples(later_spans)] = copula.scores(later, training) + mixing @ courses
 
     spans = np.vstack([training_spans, later_spans])
     ranked = without_evoked(replace(signals, data=ranked, spans=spans)).data
-    ranked = filter_and_reference(ranked, spans, band_pass, recording.reference == "average")
+    ranked = filter_and_reference(ranked, spans, band_pass, average)
     scores = np.take(ranked, segments.ravel(), axis=1)
     preparation = _preparation(recording, "first", tuple(line.frequency for line in lines), scores)
+    preparation = replace(preparation, n_added_sources=patterns.sources.shape[1] if patterns else 0)
     return Scored(scores, scores, preparation), Ranking(training, training_scores, recording.sfreq).gain()
 
 

@@ -67,7 +67,7 @@ def find_subspace(data: np.ndarray, scores: np.ndarray, is_averaged: bool = Fals
     `is_averaged` says that lgm took the average reference. Only what was done elsewhere is inferred.
     """
     covariance = np.cov(data)
-    scales = _scales(covariance)
+    scales = channel_scales(covariance)
     covariance = covariance / outer(scales)
     reference = 1 / scales[:, None] if is_averaged else _reference_pattern(covariance, scales)
     covariance = covariance / np.median(_filled_variances(covariance))
@@ -89,7 +89,7 @@ def find_subspace(data: np.ndarray, scores: np.ndarray, is_averaged: bool = Fals
     )
 
 
-def _scales(covariance: np.ndarray) -> np.ndarray:
+def channel_scales(covariance: np.ndarray) -> np.ndarray:
     """(p,) on these scales a loud source does not make the other directions look weak."""
     deviations = np.sqrt(np.diag(covariance))
     return quiet_scales(covariance, len(_filled_variances(covariance / outer(deviations))))
