@@ -19,9 +19,10 @@ from measure_recovery import Row, each
 import lgm
 from lgm.evaluation.recovery import dice
 from lgm.simulate import Simulation, from_spectrum, from_var
+from lgm.simulate.trouble import PATTERNS, add_source
 from lgm.spectra.scores import gaussian_scores
 
-FIRST_SEED = 70_000
+FIRST_SEED = 140_000
 FORMS = ("array", "Raw")
 MARGINALS = ("gaussian", "lognormal", "skewed", "heavy", "mixed", "cubed")
 REAL = ("ds004504/sub-*/eeg/*.edf", "eegmmidb/*.edf", "eegmat/*.edf", "eyes/*.edf")
@@ -95,6 +96,27 @@ def known_truth(data: Path, n: int) -> Iterator[Row]:
     for form in FORMS:
         f1, exact = np.mean(each(partial(score, form=form), range(2 * n)), axis=0)
         yield f"Known truth, bent marginals, {form}", f"F1 {f1:.3f}; count exact in {exact:.0%} of {2 * n}"
+
+
+def added_sources(data: Path, n: int) -> Iterator[Row]:
+    def with_source(x: np.ndarray, i: int) -> np.ndarray:
+        return add_source(x, (0.3, 1, 3, 10, 30, 3, 1)[i % 7], PATTERNS[i % 3], FIRST_SEED + i)
+
+    def score(i: int, form: str, change: Callable[[np.ndarray, int], np.ndarray]) -> tuple[float, bool]:
+        truth, empty = (simulate(i, MARGINALS[1 + i // 2 % 5], n_edges=edges) for edges in (19, 0))
+        found, none = (fit(replace(one, data=change(one.data, i)), form) for one in (truth, empty))
+        return dice(found.adjacency, truth.adjacency), none.n_edges > 0
+
+    changes = {
+        "a source at 0.3-30 times": with_source,
+        "an average reference": lambda x, i: x - x.mean(axis=0),
+    }
+    for (name, change), form in product(changes.items(), FORMS):
+        f1, false = np.mean(each(partial(score, form=form, change=change), range(2 * n)), axis=0)
+        yield (
+            f"Bent marginals, then {name}, {form}",
+            f"F1 {f1:.3f}; without edges, one in {false:.1%} of {2 * n}",
+        )
 
 
 def nuisances(data: Path, n: int) -> Iterator[Row]:
@@ -193,7 +215,7 @@ def real_eeg(data: Path, n: int) -> Iterator[Row]:
 
 
 def main() -> None:
-    every = (no_edges, known_truth, nuisances, lines, loud_sources, real_eeg)
+    every = (no_edges, known_truth, added_sources, nuisances, lines, loud_sources, real_eeg)
     parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)

@@ -30,7 +30,7 @@ from lgm.simulate.trouble import PATTERNS, add_source, with_twin
 BROAD = {"broad": (4.0, 30.0)}
 SIZES = [(16, 20), (16, 300), (19, 20), (19, 60), (19, 120), (32, 20), (32, 120), (64, 40)]
 MARGINALS = ["skewed", "heavy", "lognormal", "mixed"]
-FIRST_SEED = 90_000
+FIRST_SEED = 130_000
 FORMS = ("array", "Raw")
 Row = tuple[str, ...]
 Graph = tuple[np.ndarray, int]
@@ -182,10 +182,35 @@ def strong_edges(data: Path) -> Iterator[Row]:
         "A pair correlated at 0.8-0.995 beside weak edges",
         *(f"{summary(one)}; the pair found in {one[:, 2].sum():.0f}" for one in scores),
     )
+
+    def many_pairs(i: int) -> Simulation:
+        truth = from_spectrum(16 - i % 4, 120, 2, seed=FIRST_SEED + i)
+        for k in range(3 + i % 4):
+            truth = with_twin(truth, (0.8, 0.9, 0.95, 0.98, 0.995)[i % 5], FIRST_SEED + 9 * i + k, of=k)
+        return truth
+
+    yield in_both_forms("3-6 such pairs in 19 channels", [partial(many_pairs, i) for i in range(40)])
     yield in_both_forms(
         "A hub of degree 6-8",
         [partial(from_spectrum, 19, 60, i % 4, hub_degree=6 + i % 3, seed=FIRST_SEED + i) for i in range(36)],
     )
+
+
+def few_channels(data: Path) -> Iterator[Row]:
+    def score(i: int, p: int, form: str) -> list[float]:
+        truth = from_spectrum(p, (60, 120)[i % 2], i // 2 % 3, n_edges=3 * p // 4, seed=FIRST_SEED + i)
+        loud = replace(truth, data=add_source(truth.data, (3, 10, 20)[i // 6 % 3], seed=FIRST_SEED + i))
+        net = lgm.fit(loud.to_raw()) if form == "Raw" else lgm.fit(loud.data, sfreq=128)
+        assert net.adjacency is not None and net.lasting is not None
+        false = [np.sum(graph & ~truth.adjacency) / 2 for graph in (net.adjacency, net.lasting)]
+        return [dice(net.adjacency, truth.adjacency), *false]
+
+    for p in (8, 10, 12, 14):
+        scores = [np.mean(each(partial(score, p=p, form=form), range(36)), axis=0) for form in FORMS]
+        yield (
+            f"{p} channels, 0-2 hidden variables and a source at 3-20 times",
+            *("F1 {:.3f}; {:.1f} false edges, of which {:.1f} last".format(*one) for one in scores),
+        )
 
 
 def at_price(price: float) -> lgm.LatentGraphicalLasso:
@@ -353,7 +378,16 @@ def rivals(data: Path) -> Iterator[Row]:
 
 
 def main() -> None:
-    simulated = (known_truth, no_edges, loud_sources, strong_edges, processing, invariance, prices)
+    simulated = (
+        known_truth,
+        no_edges,
+        loud_sources,
+        strong_edges,
+        few_channels,
+        processing,
+        invariance,
+        prices,
+    )
     parts = {part.__name__: part for part in (*simulated, real_changes, real_loud, halves, rivals)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)

@@ -84,6 +84,7 @@ def test_a_log_normal_network_is_recovered_through_drift_and_mains():
         "order": "first",
         "without_evoked": False,
         "still_skewed": False,
+        "n_added_sources": 0,
         **expected,
     }
 

@@ -29,8 +29,8 @@ class AutoSelection:
         penalty_floor, penalty_noise: the unit of both penalties is √(floor² + noise² / samples).
         loudest: the most variance, against the median direction's, that a direction adds to the scale.
         max_edge_share: where edges explain more of a typical channel's power, the screen decides.
-        min_redundancy: where the data give fewer numbers than this for each one in K, other graphs are sought.
-        rival_margin: a graph that costs up to so many edges more than the best must have an edge too.
+        min_redundancy: where the data give fewer numbers for each one in K, rival graphs are sought.
+        rival_margin: an edge must be in every rival that costs up to so many edges more than the best.
     """
 
     rank_price: float = 0.8
@@ -70,33 +70,39 @@ class AutoSelection:
 
     def _finish(self, task: Task, solution: Solution) -> Network:
         search, found = Search(task, solution), certificate(task, solution, *self.penalties(task))
-        if fits := self._by_tests(task, search):
+        chosen = tested = self._by_tests(task, search)
+        # A web of strong edges acts like a hidden variable, and no test tells the two apart.
+        if chosen and chosen.high.edge_share < self.max_edge_share:
             # The edges outside the screen had their chance too.
-            found |= {"decided_by": "tests", "penalty_limit": None}
+            found |= {"decided_by": "tests", "penalty_limit": None, "rival_graphs": chosen.n_rivals}
         else:
-            fits, limit = self._by_screen(task, search), found["penalty_limit"] + task.trust.min_coherence
+            chosen, limit = (
+                self._by_screen(task, search, tested),
+                found["penalty_limit"] + task.trust.min_coherence,
+            )
             found |= {"decided_by": "screen", "penalty_limit": min(1, limit)}
-        network = task.from_refit(fits.middle, bool(solution.converged), found)
+        network = task.from_refit(chosen.middle, bool(solution.converged), found)
         if not task.fits_hidden:
             return network
         return replace(
             network,
-            tradeoff_graphs=np.array([fit.graph for fit in fits]),
-            tradeoff_hidden=np.array([task.hidden(fit)[1] for fit in fits]),
+            tradeoff_graphs=np.array([fit.graph for fit in chosen.fits]),
+            tradeoff_hidden=np.array([task.hidden(fit)[1] for fit in chosen.fits]),
         )
 
     def _by_tests(self, task: Task, search: Search) -> Range | None:
-        """None for a web of strong edges: it acts like a hidden variable, and no test tells the two apart."""
         if search.first.edge_share >= self.max_edge_share:
             return None
-        fits = consensus(search, search.by_tests(), self.min_redundancy * task.fits_hidden, self.rival_margin)
-        return fits if fits.high.edge_share < self.max_edge_share else None
+        return consensus(search, search.by_tests(), self.min_redundancy * task.fits_hidden, self.rival_margin)
 
-    def _by_screen(self, task: Task, search: Search) -> Range:
+    def _by_screen(self, task: Task, search: Search, tested: Range | None) -> Range:
         """The screen's fits with hidden variables priced low, as set, and high."""
         fit = search.by_screen()
         if not task.fits_hidden:
             return Range(fit, fit, fit)
         alpha, beta = self.penalties(task)
         solutions = task.solve(alpha, beta * (1 + self.rank_price_spread * np.array([-1, 1])))
-        return Range(Search(task, solutions[0]).by_screen(), fit, Search(task, solutions[1]).by_screen())
+        low, high = (Search(task, solutions[index]).by_screen() for index in range(2))
+        if tested and tested.n_rivals:  # an edge that they did without does not last
+            low = search.refitter.fit(low.graph & tested.low.graph, low.ranks, low.state.K)
+        return Range(low, fit, high)

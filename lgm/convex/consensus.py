@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lgm.convex.refit import Refit
-from lgm.convex.relevance import relevant_edges
+from lgm.convex.relevance import FIRST_COHERENCE, relevant_edges
 from lgm.convex.search import Search
 from lgm.network.limits import ENOUGH_REDUNDANCY, redundancy
 from lgm.whittle import partial_coherence
@@ -15,11 +15,20 @@ MOST_CHANNELS = 32
 
 
 class Range(NamedTuple):
-    """Three fits, from the fewest edges to the most. The middle one is the result."""
+    """Three fits, from the fewest edges to the most. The middle one is the result.
+
+    Attributes:
+        n_rivals: how many other graphs had a say in it.
+    """
 
     low: Refit
     middle: Refit
     high: Refit
+    n_rivals: int = 0
+
+    @property
+    def fits(self) -> tuple[Refit, Refit, Refit]:
+        return self.low, self.middle, self.high
 
 
 def consensus(search: Search, fit: Refit, min_redundancy: float, margin: float) -> Range:
@@ -36,20 +45,18 @@ def consensus(search: Search, fit: Refit, min_redundancy: float, margin: float) 
     lasting = np.all([model.graph for model in models], axis=0)
     if best.ranks.strong and _redundancy(search, best) < ENOUGH_REDUNDANCY:
         lasting &= best.strong_pairs  # no test is left that a wrong graph could fail
-    refit = search.refitter.fit
-    return Range(
-        refit(lasting, models[-1].ranks, best.state.K), refit(agreed, best.ranks, best.state.K), best
-    )
+    low = search.refitter.fit(lasting, models[-1].ranks, best.state.K)
+    return Range(low, search.refitter.fit(agreed, best.ranks, best.state.K), best, len(models) - 1)
 
 
 def _second_opinions(search: Search, fit: Refit) -> list[Refit]:
     """The models that a search from all pairs finds, with the hidden variables of `fit` and with one more."""
-    refit, floor = search.refitter.fit, search.trust.min_coherence
+    refit = search.refitter.fit
     start = refit(fit.strong_pairs, fit.ranks, fit.state.K).state.K
     opinions = []
     for ranks in (fit.ranks, fit.ranks._replace(strong=fit.ranks.strong + 1)):
-        K = relevant_edges(search.refitter, ranks, start, max(floor, 0.1))
-        opinions.append(search.settle(refit(partial_coherence(K) > floor / 2, ranks, K), ranks))
+        K = relevant_edges(search.refitter, ranks, start)
+        opinions.append(search.settle(refit(partial_coherence(K) > FIRST_COHERENCE / 2, ranks, K), ranks))
     return opinions
 
 

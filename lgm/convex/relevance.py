@@ -11,16 +11,18 @@ from lgm.convex.information import Entries
 from lgm.convex.refit import Ranks, Refitter, information_factors
 from lgm.whittle import partial_coherence
 
+# The prior's size at the start. The data replace it.
+FIRST_COHERENCE = 0.1
 # The first rounds only let K reach the data.
 ROUNDS, FIRST_UPDATE, MAX_HALVINGS = 15, 2, 6
 
 
-def relevant_edges(refitter: Refitter, ranks: Ranks, start: np.ndarray, typical: float) -> np.ndarray:
-    """K (F, p, p) on the complete graph, from `start` and a prior partial coherence of `typical`."""
+def relevant_edges(refitter: Refitter, ranks: Ranks, start: np.ndarray) -> np.ndarray:
+    """K (F, p, p) on the complete graph, from `start`."""
     blocks, p = refitter.blocks, start.shape[-1]
     entries = Entries.of(~np.eye(p, dtype=bool), blocks.parts == 2)
     rows, columns, every = entries.rows[p:], entries.columns[p:], np.arange(len(start))
-    gamma = np.maximum(partial_coherence(start)[rows, columns], typical) ** 2 / blocks.parts
+    gamma = np.maximum(partial_coherence(start)[rows, columns], FIRST_COHERENCE) ** 2 / blocks.parts
     state = refitter.evaluate(start, ranks, every)
     for turn in range(ROUNDS):
         diagonal, x = np.einsum("fii->fi", state.K).real, entries.pack(state.K)

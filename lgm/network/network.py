@@ -230,7 +230,9 @@ class Network:
         if self.is_settled is False:
             notes.append("The data do not settle the trade-off between edges and hidden variables.")
         if self.diagnostics.get("preparation", {}).get("still_skewed"):
-            notes.append("The signals stayed skewed, as beside a loud source, which can make false edges.")
+            notes.append(
+                "The signals stayed skewed, as beside many loud sources, which can make false edges."
+            )
         if copies := np.argwhere(np.triu(self.partial_coherence) > NEAR_COPY).tolist():
             pairs = _first_few([f"{self.channels[i]} and {self.channels[j]}" for i, j in copies])
             notes.append(f"Nearly the same signal, as bridged electrodes have: {pairs}.")

@@ -15,6 +15,7 @@ from lgm.recordings.faulty_channels import (
 from lgm.recordings.flat_reference import reference_electrode
 from lgm.recordings.preprocess import Preprocess
 from lgm.recordings.repeats import cut_repeats
+from lgm.recordings.scalp_faults import scalp_faults
 from lgm.recordings.signals import Signals, check_enough_channels
 
 
@@ -50,4 +51,11 @@ def clean(signals: Signals, preprocess: Preprocess) -> Signals:
             signals = replace(signals, notes=(*signals.notes, hint))
         kept = [name not in reasons for name in signals.channels]
         reasons |= loud_channels(list(compress(signals.channels, kept)), sample[kept])
-    return cut_artefacts_beside_evoked(signals.without(reasons), preprocess)
+    kept = [name not in reasons for name in signals.channels]
+    faults = scalp_faults(signals, list(compress(signals.channels, kept)), sample[kept], calm[kept])
+    if faults.misplaced:
+        hint = (
+            f"Unlike its neighbours, as a mislabelled or faulty electrode is: {', '.join(faults.misplaced)}."
+        )
+        signals = replace(signals, notes=(*signals.notes, hint))
+    return cut_artefacts_beside_evoked(signals.without(reasons | faults.reasons), preprocess)

@@ -7,8 +7,7 @@ from lgm.recordings.artefacts import judging_filter
 from lgm.recordings.signals import Signals
 
 COPY_TOLERANCE = 1e-6  # in 1 − |correlation|; 16-bit rounding stays below it
-LOUD_CHANNEL = 20
-SILENT_CHANNEL = 1 / 20
+OUTLYING = 20  # times louder, or quieter, than the median electrode
 LOUD_SOURCE = 4  # in amplitude, over all weaker directions together
 _SAMPLE_SECONDS = 40
 
@@ -55,7 +54,7 @@ def copies(channels: tuple[str, ...], sample: np.ndarray, average: bool) -> dict
 def silent_channels(channels: tuple[str, ...], sample: np.ndarray, flat: list[str]) -> list[str]:
     """The electrodes that are flat but for noise. The average reference would fill them with the others."""
     amplitude = {name: row.std() for name, row in zip(channels, sample, strict=True) if name not in flat}
-    limit = SILENT_CHANNEL * np.median(list(amplitude.values()))
+    limit = np.median(list(amplitude.values())) / OUTLYING
     return [name for name, value in amplitude.items() if value < limit]
 
 
@@ -76,5 +75,5 @@ def loud_channels(channels: list[str], sample: np.ndarray) -> dict[str, str]:
     return {
         name: f"{amplitude[i] / typical:.0f} times as loud as the other electrodes"
         for i, name in enumerate(channels)
-        if amplitude[i] > max(LOUD_CHANNEL, len(channels)) * typical > 0 and is_its_own(i)
+        if amplitude[i] > max(OUTLYING, len(channels)) * typical > 0 and is_its_own(i)
     }

@@ -118,11 +118,9 @@ def _step_and_breaks(times: np.ndarray) -> tuple[float, np.ndarray]:
     steps = np.diff(times)
     # Samples often arrive in packets with one time stamp, so a gap must stand out from the usual long steps.
     long_step = np.quantile(np.abs(steps[steps != 0]), 0.95)
-    is_break = np.abs(steps) > max(3 * long_step, GAP_SECONDS)
-    if np.mean(np.abs(steps - np.median(steps)) < 0.01 * np.median(steps)) > 0.9:
-        # A clock that does not jitter shows even a few lost samples.
-        is_break |= steps > 2.5 * np.median(steps)
-    breaks = np.flatnonzero(is_break) + 1
+    # A clock that does not jitter shows even a few lost samples.
+    is_steady = np.isclose(long_step, np.median(steps), rtol=RATE_TOLERANCE, atol=0)
+    breaks = np.flatnonzero(np.abs(steps) > max(2.5 * long_step, 0 if is_steady else GAP_SECONDS)) + 1
     # Least squares over the unbroken pieces, so that jitter averages out.
     pieces = np.split(times, breaks)
     counts = np.concatenate([np.arange(len(piece)) - (len(piece) - 1) / 2 for piece in pieces])

@@ -20,6 +20,7 @@ from lgm.recordings.from_text import signals_from_text
 from lgm.recordings.preprocess import Preprocess
 from lgm.recordings.sidecars import Stated, apply_sidecars
 from lgm.recordings.signals import Signals
+from lgm.recordings.truncation import as_far_as_it_goes
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 # A reader's warnings about what lgm does not use or reports itself. Some would quote a patient's details.
@@ -61,7 +62,10 @@ def _read_file(
     except InputError:
         raise
     except Exception as error:  # on a damaged file, readers raise anything
-        raise InputError(f"{path.name} cannot be read: {_as_sentence(error)}") from error
+        hint = (
+            "" if isinstance(error, ValueError | OSError | RuntimeError) else " Is it damaged or cut short?"
+        )
+        raise InputError(f"{path.name} cannot be read: {_as_sentence(error)}{hint}") from error
 
 
 def _read_with_mne(path: Path, preprocess: Preprocess) -> Signals:
@@ -69,13 +73,14 @@ def _read_with_mne(path: Path, preprocess: Preprocess) -> Signals:
         recording = open_file(path, preprocess.reader_options or {})
     said = [_as_sentence(one.message) for one in caught if one.category is RuntimeWarning]
     with mne.use_log_level("error"):
+        lost = as_far_as_it_goes(recording, path)
         stated = apply_sidecars(recording, path) if folders_above(path) else Stated(None, [])
         signals = signals_from_mne(recording, preprocess, stated.reference)
     if path.suffix.lower() in (".edf", ".bdf"):
         # `edf_time` has given the length that was lost, and has brought back what a pause put out of range.
         said = [text for text in said if "data range" not in text and not (signals.notes and "size" in text)]
     notes = [f"The reader warns: {text}" for text in said if not _NOT_ABOUT_THE_DATA.search(text)]
-    return replace(signals, notes=(*signals.notes, *dict.fromkeys(notes), *stated.notes))
+    return replace(signals, notes=(*signals.notes, *lost, *dict.fromkeys(notes), *stated.notes))
 
 
 def _as_sentence(message: object) -> str:

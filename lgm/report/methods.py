@@ -99,6 +99,8 @@ def _spectra(study: "Study", setup: Setup) -> list[str]:
     marginals = f"Channels were transformed by {describe(setup.copula)}."
     if type(setup.copula) in (GaussianCopula, NoCopula):
         marginals = MARGINALS[_preparations(study)[0]["order"]]
+        if with_sources := sum(bool(one.get("n_added_sources")) for one in _preparations(study)):
+            marginals += f" In {count(with_sources, 'recording')}, shared sources were set aside meanwhile."
     if type(spectrum) is Multitaper:
         method = f"Multitaper spectral matrices (time-bandwidth product {spectrum.time_bandwidth:g})"
     elif type(spectrum) is Welch:

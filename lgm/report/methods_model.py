@@ -53,6 +53,11 @@ def _default_rule(estimator: LatentGraphicalLasso, fits: Sequence[Network]) -> l
             f"In {count(decided['tests'], 'fit')}, edges outside the screen were tested too, and a fainter "
             "edge was kept if it gained as much likelihood as a lone edge of that size."
         )
+    if crowded := sum(net.diagnostics.get("rival_graphs", 0) > 0 for net in fits):
+        sentences.append(
+            f"In {count(crowded, 'fit')} with few channels beside the hidden variables, sparse Bayesian "
+            "learning gave rival graphs. Only the edges of all that fitted nearly as well were kept."
+        )
     if decided["screen"] and estimator.fits_hidden and isinstance(rule := estimator.selection, AutoSelection):
         low, high = (rule.rank_price * (1 + side * rule.rank_price_spread) for side in (-1, 1))
         sentences.append(

@@ -23,13 +23,13 @@ def add_source(data: np.ndarray, amplitude: float, pattern: str = "random", seed
     return data + amplitude * size * np.outer(gains, source / source.std())
 
 
-def with_twin(truth: Simulation, correlation: float, seed: int = 0) -> Simulation:
-    """One more channel, a noisy copy of the first. That is its only edge, and the first keeps its own."""
-    rng, first = np.random.default_rng(seed), truth.data[0]
+def with_twin(truth: Simulation, correlation: float, seed: int = 0, of: int = 0) -> Simulation:
+    """One more channel, a noisy copy of the channel `of`. That is its only edge."""
+    rng, model = np.random.default_rng(seed), truth.data[of]
     # Random phases give noise of the same colour, so that the coherence is alike at all frequencies.
-    amplitudes = np.abs(np.fft.rfft(first))
-    noise = np.fft.irfft(amplitudes * np.exp(2j * np.pi * rng.random(len(amplitudes))), len(first))
-    data = np.vstack([truth.data, correlation * first + np.sqrt(1 - correlation**2) * noise])
+    amplitudes = np.abs(np.fft.rfft(model))
+    noise = np.fft.irfft(amplitudes * np.exp(2j * np.pi * rng.random(len(amplitudes))), len(model))
+    data = np.vstack([truth.data, correlation * model + np.sqrt(1 - correlation**2) * noise])
     adjacency = np.pad(truth.adjacency, (0, 1))
-    adjacency[0, -1] = adjacency[-1, 0] = True
+    adjacency[of, -1] = adjacency[-1, of] = True
     return replace(truth, data=data, channels=channel_names(len(data)), adjacency=adjacency, positions=None)

@@ -67,16 +67,39 @@ def test_strong_hidden_variables_make_no_edges(form):
 
 def test_many_strong_pairs_are_no_web(form):
     truth = from_spectrum(14, 120, 1, seed=4)
-    for seed in range(5):
-        # `with_twin` copies the first channel, so bring another one to the front.
-        order = np.roll(np.arange(len(truth.data)), -1)
-        truth = replace(truth, data=truth.data[order], adjacency=truth.adjacency[np.ix_(order, order)])
-        truth = with_twin(truth, 0.9, seed)
+    for k in range(5):
+        truth = with_twin(truth, 0.9, seed=k, of=k + 1)
     net = fit(truth, form)
     assert net.diagnostics["decided_by"] == "tests" and dice(net.adjacency, truth.adjacency) >= 0.94
 
 
-def test_a_skew_that_a_loud_source_hides_from_the_copula_is_reported(form):
-    truth = from_spectrum(19, 60, 1, marginals="lognormal", seed=5)
-    assert "skewed" not in fit(truth, form).summary()
-    assert "skewed" in fit(replace(truth, data=add_source(truth.data, 3)), form).summary()
+@pytest.mark.parametrize("amplitude", [0.3, 10])
+def test_a_source_added_to_skewed_signals_is_one_more_hidden_variable(form, amplitude):
+    truth = from_spectrum(19, 60, 2, marginals="lognormal", seed=5)
+    net = fit(replace(truth, data=add_source(truth.data, amplitude)), form)
+    assert dice(net.adjacency, truth.adjacency) >= 0.94 and net.n_hidden == 3
+    assert net.diagnostics["preparation"]["n_added_sources"] == 1 and "skewed" not in net.summary()
+
+
+def test_skewed_signals_that_came_with_an_average_reference_get_no_edges(form):
+    truth = from_spectrum(19, 60, 3, n_edges=0, marginals="lognormal", seed=6)
+    net = fit(replace(truth, data=truth.data - truth.data.mean(axis=0)), form)
+    assert (net.n_edges, net.n_hidden) == (0, 3)
+
+
+def test_a_skew_that_the_copula_cannot_reach_is_reported():
+    data = add_source(from_spectrum(19, 60, 1, marginals="lognormal", seed=5).data, 3)
+    assert "skewed" in lgm.fit(data, sfreq=128, copula=lgm.GaussianCopula(max_sources=0)).summary()
+
+
+def test_rival_graphs_remove_false_edges_from_few_channels():
+    def false_edges(**settings):
+        truths = [from_spectrum(12, 60, 2, seed=seed) for seed in range(4)]
+        estimator = lgm.LatentGraphicalLasso(lgm.AutoSelection(**settings))
+        nets = [
+            lgm.fit(replace(one, data=add_source(one.data, 10)).to_raw(), estimator=estimator)
+            for one in truths
+        ]
+        return sum((net.adjacency & ~one.adjacency).sum() // 2 for net, one in zip(nets, truths, strict=True))
+
+    assert false_edges() < false_edges(min_redundancy=0) / 2

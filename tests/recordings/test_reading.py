@@ -17,8 +17,8 @@ from lgm.recordings import Preprocess, load_recording
         ("formats/test.eeg", 26, True),
         ("formats/eeg-eye-state.csv", 13, True),
         ("formats/OpenBCI_GUI-v6-blinks-jawClench-alpha.txt", 8, False),
-        ("eegmat/Subject00_2.edf", 19, True),
-        ("eegmmidb/S001R01.edf", 64, True),
+        ("eegmat/Subject01_1.edf", 19, True),
+        ("eegmmidb/S001R01.edf", 63, True),  # one pair is bridged
     ],
 )
 def test_real_files_give_their_scalp_channels(real_eeg, file, n_channels, located):

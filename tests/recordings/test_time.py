@@ -8,6 +8,7 @@ import mffpy
 import mne
 import numpy as np
 import pytest
+from scipy.io import loadmat, savemat
 
 import lgm
 from lgm.recordings import file_cohort
@@ -116,3 +117,28 @@ def test_a_truncated_ant_file_is_refused(real_eeg, tmp_path):
     path.write_bytes(path.read_bytes()[:100_000])
     with pytest.raises(lgm.InputError, match="cut short"):
         lgm.load_recording(path)
+
+
+def test_a_truncated_brainvision_file_is_used_unless_it_lost_channels(make_raw, tmp_path):
+    mne.export.export_raw(header := tmp_path / "a.vhdr", make_raw(), verbose="error")
+    text, data = header.read_text("utf-8"), tmp_path / "a.eeg"
+    assert lgm.load_recording(header).notes == ()
+    data.write_bytes(data.read_bytes()[: 20 * 128 * 8 * 4 + 5])
+    assert lgm.load_recording(header).notes == ("The file is cut short: it holds 20 s.",)
+    text = text.replace("NumberOfChannels", "DataPoints=3840\nNumberOfChannels")
+    header.write_text(text, "utf-8")
+    assert lgm.load_recording(header).notes == ("The file is cut short: it holds 20 s of 30 s.",)
+    header.write_text(text.replace("Orientation=MULTIPLEXED", "Orientation=VECTORIZED"), "utf-8")
+    with pytest.raises(lgm.InputError, match="cut short"):
+        lgm.load_recording(header)
+
+
+def test_a_truncated_eeglab_data_file_is_used(make_raw, tmp_path):
+    mne.export.export_raw(header := tmp_path / "a.set", make_raw(), verbose="error")
+    expected = lgm.load_recording(mne.io.read_raw(header, verbose="error").crop(0, 20, include_tmax=False))
+    fields = {name: value for name, value in loadmat(header).items() if name[0] != "_"}
+    fields["data"].astype("<f4").T.ravel()[: 20 * 128 * 8 + 3].tofile(tmp_path / "a.fdt")
+    savemat(header, fields | {"data": "a.fdt"})
+    recording = lgm.load_recording(header)
+    assert recording.notes == ("The file is cut short: it holds 20 s of 30 s.",)
+    np.testing.assert_allclose(recording.data, expected.data, atol=1e-10)

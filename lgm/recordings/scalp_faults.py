@@ -1,0 +1,92 @@
+"""Scalp electrodes that are bridged, or were dead before a re-reference. Neither is flat or a copy.
+
+Both are judged on what no reference changes: the covariance under the average one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.stats import pearsonr
+
+from lgm.recordings.signals import Signals
+
+# A recording shows volume conduction if a typical channel's correlations fall this surely with distance.
+CONDUCTED = 0.5
+# Against a typical channel's least electrical distance. Real bridges have up to 0.04 of it, and other pairs
+# over 0.17. Without volume conduction neighbours are unrelated, and only a correlation of 0.998 tells.
+BRIDGED, BRIDGED_UNCONDUCTED = 0.07, 0.002
+# Against the median channel: a dead electrode's fit to its place, or its variance.
+DEAD = 1 / 4
+# With fewer, a median says too little about the typical channel.
+FEWEST_CHANNELS = 8
+
+
+class ScalpFaults(NamedTuple):
+    """Attributes:
+    reasons: why each faulty electrode is to be left out.
+    misplaced: those whose signal does not fit their place, in a recording that shows no re-reference.
+    """
+
+    reasons: dict[str, str]
+    misplaced: list[str]
+
+
+def scalp_faults(signals: Signals, names: list[str], sample: np.ndarray, calm: np.ndarray) -> ScalpFaults:
+    """Among the electrodes `names`, from a `sample` (p, m) of them and the same without its loud sources."""
+    if not signals.scalp or len(names) < FEWEST_CHANNELS:
+        return ScalpFaults({}, [])
+    fit = _fit_to_place(calm, [signals.positions.get(name) for name in names])
+    is_conducted = np.median(fit) > CONDUCTED
+    # A fault counts only if it shows both with and without the loud sources.
+    limit = BRIDGED if is_conducted else BRIDGED_UNCONDUCTED
+    later, earlier = np.nonzero(np.tril((_closeness(sample) < limit) & (_closeness(calm) < limit), -1))
+    reasons = {names[i]: f"bridged to {names[j]}" for i, j in zip(later[::-1], earlier[::-1], strict=True)}
+
+    live = np.array([name not in reasons for name in names])
+    is_dead = np.zeros(len(names), bool)
+    is_dead[live] = _is_centre(sample[live]) & _is_centre(calm[live])
+    is_misplaced = live & is_conducted & (fit < DEAD * np.median(fit))
+    # Under a recorded reference, the channels share its signal and their sum is larger than any of them.
+    if signals.rereferenced or sample.sum(axis=0).var() < sample.var(axis=1).max():
+        is_dead |= is_misplaced
+    is_dead &= [name not in (signals.flat_reference, signals.stated_reference) for name in names]
+    reasons |= dict.fromkeys(np.compress(is_dead, names).tolist(), "as if dead before a re-reference")
+    return ScalpFaults(reasons, np.compress(is_misplaced & ~is_dead, names).tolist())
+
+
+def _averaged(sample: np.ndarray) -> np.ndarray:
+    return np.cov(sample - sample.mean(axis=0))
+
+
+def _closeness(sample: np.ndarray) -> np.ndarray:
+    """(p, p) the variance of each pair's difference, over a typical channel's least."""
+    covariance = _averaged(sample)
+    distances = np.diag(covariance)[:, None] + np.diag(covariance) - 2 * covariance
+    np.fill_diagonal(distances, np.inf)
+    return distances / np.median(distances.min(axis=1))
+
+
+def _fit_to_place(sample: np.ndarray, places: list[np.ndarray | None]) -> np.ndarray:
+    """(p,) how surely a channel's correlation with the others falls with their distance, from −1 to 1.
+
+    A dead electrode has the signal of the first reference, which lay somewhere else.
+    """
+    if any(place is None for place in places):
+        return np.zeros(len(places))
+    distances = cdist(*2 * [np.array(places)])
+    others = np.argsort(distances, axis=1)[:, 1:]
+    correlations = np.take_along_axis(np.corrcoef(sample - sample.mean(axis=0)), others, axis=1)
+    return -pearsonr(correlations, np.take_along_axis(distances, others, axis=1), axis=1).statistic
+
+
+def _is_centre(sample: np.ndarray) -> np.ndarray:
+    """(p,) whether a channel is quiet, and has nothing of its own: it is minus the mean of the others.
+
+    Beside p unrelated channels, that gives it p times their precision.
+    """
+    covariance = _averaged(sample)
+    variances, precisions = np.diag(covariance), np.diag(np.linalg.pinv(covariance, 1e-6, hermitian=True))
+    return (variances < DEAD * np.median(variances)) & (
+        DEAD * len(sample) * np.median(precisions) < precisions
+    )
