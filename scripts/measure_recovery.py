@@ -337,6 +337,7 @@ def halves(data: Path) -> Iterator[Row]:
         )
 
     pairs = each(fit_halves, sorted(data.glob("ds004504/sub-*/eeg/*.edf")))
+    pairs = [pair for pair in pairs if len(pair[0].channels) == 19]  # one person has a bridged electrode
     for name, count in (("adjacency", "n_edges"), ("lagged", "n_lagged")):
         overlap = np.array([[dice(getattr(a, name), getattr(b, name)) for _, b in pairs] for a, _ in pairs])
         counts = np.array([[getattr(net, count) for net in pair] for pair in pairs])
