@@ -12,7 +12,8 @@ from lgm.errors import InputError
 from lgm.recordings.signals import MAX_CHANNELS, MAX_VALUES
 
 DELIMITERS = ("\t", ";", "|", ",")
-_NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|nan", re.IGNORECASE)
+# It also takes spellings that pandas will not read, so that their row is no header and the error names them.
+_NUMBER = re.compile(r"[-+−(]?(\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?[-)]?|nan", re.IGNORECASE)
 _COMMA_NUMBER = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?", re.IGNORECASE)
 _POINT_NUMBER = re.compile(r"[-+]?\d*\.\d+(e[-+]?\d+)?", re.IGNORECASE)
 _LINES_SEARCHED = 200

@@ -85,7 +85,8 @@ def _times(table: pd.DataFrame) -> np.ndarray | None:
     """The first time column, in seconds."""
     for label, column in table.items():
         if match := _TIME.fullmatch(str(label)):
-            times = pd.to_numeric(column, errors="coerce").interpolate(limit_direction="both").to_numpy(float)
+            times = pd.to_numeric(column, errors="coerce").replace([np.inf, -np.inf], np.nan)
+            times = times.interpolate(limit_direction="both").to_numpy(float)
             if np.isfinite(times).all() and times.max() > times.min():
                 return times / 1000 if (match["unit"] or "").lower() == "ms" else times
     return None

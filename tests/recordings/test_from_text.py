@@ -79,3 +79,12 @@ def test_labels_in_single_quotes_are_electrodes(tmp_path, table):
 def test_a_long_transposed_table_is_named(tmp_path, noise):
     with pytest.raises(InputError, match="transposed"):
         read(tmp_path, pd.DataFrame(noise.reshape(2, -1)).to_csv(), 128)
+
+
+@pytest.mark.parametrize("spelling", ["({})", "{}-"])
+def test_an_accountants_minus_is_named_and_is_no_header(noise, tmp_path, spelling):
+    cells = [[spelling.format(f"{-x:.3f}") if x < 0 else f"{x:.3f}" for x in row] for row in noise.T]
+    cells[0] = [spelling.format(k + 0.5) for k in range(8)]
+    (path := tmp_path / "a.csv").write_text("\n".join(map(",".join, [list("abcdefgh"), *cells])))
+    with pytest.raises(InputError, match="sample 1 of the column a, is no number"):
+        read_signals(path, 128, Preprocess())
