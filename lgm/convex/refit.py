@@ -86,8 +86,8 @@ class Refit:
 
     @property
     def strong_pairs(self) -> np.ndarray:
-        """(p, p) the edges that alone explain most of their channels' power."""
-        return partial_coherence(self.state.K) ** 2 >= 0.5
+        """(p, p) the edges that alone explain over a third of what is otherwise unknown of their channels."""
+        return partial_coherence(self.state.K) ** 2 > 1 / 3
 
     @property
     def edge_share(self) -> float:
