@@ -24,7 +24,7 @@ from lgm.simulate import from_spectrum
 REAL = ("ds004504/sub-*/eeg/*.edf", "eegmmidb/*.edf", "eegmat/*.edf", "eyes/*.edf")
 FAULTS = ("none", "flat", "loose", "bridged", "dead, then average", "dead, then an electrode")
 AMPLIFIER_NOISE = 0.5e-6
-FIRST_SEED = 60_000
+FIRST_SEED = 160_000
 
 
 def by_lgm(raw: mne.io.BaseRaw) -> set[str]:

@@ -5,6 +5,7 @@ Both are judged on what no reference changes: the covariance under the average o
 
 from typing import NamedTuple
 
+import mne
 import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.stats import pearsonr
@@ -39,13 +40,17 @@ def scalp_faults(signals: Signals, names: list[str], sample: np.ndarray, calm: n
     fit = _fit_to_place(calm, [signals.positions.get(name) for name in names])
     is_conducted = np.median(fit) > CONDUCTED
     # A fault counts only if it shows both with and without the loud sources.
-    limit = BRIDGED if is_conducted else BRIDGED_UNCONDUCTED
-    later, earlier = np.nonzero(np.tril((_closeness(sample) < limit) & (_closeness(calm) < limit), -1))
+    closeness = np.maximum(_closeness(sample), _closeness(calm))
+    bridged = closeness < (BRIDGED if is_conducted else BRIDGED_UNCONDUCTED)
+    if is_conducted and (doubtful := ~bridged & (closeness < 2 * BRIDGED)).any():
+        bridged |= doubtful & _bridged_by_mne(signals.pick(names))
+    later, earlier = np.nonzero(np.tril(bridged, -1))
     reasons = {names[i]: f"bridged to {names[j]}" for i, j in zip(later[::-1], earlier[::-1], strict=True)}
 
     live = np.array([name not in reasons for name in names])
     is_dead = np.zeros(len(names), bool)
     is_dead[live] = _is_centre(sample[live]) & _is_centre(calm[live])
+    is_dead &= ~(is_conducted & (fit > CONDUCTED))  # ICA too can take all of a channel's own signal
     is_misplaced = live & is_conducted & (fit < DEAD * np.median(fit))
     # Under a recorded reference, the channels share its signal and their sum is larger than any of them.
     if signals.rereferenced or sample.sum(axis=0).var() < sample.var(axis=1).max():
@@ -65,6 +70,22 @@ def _closeness(sample: np.ndarray) -> np.ndarray:
     distances = np.diag(covariance)[:, None] + np.diag(covariance) - 2 * covariance
     np.fill_diagonal(distances, np.inf)
     return distances / np.median(distances.min(axis=1))
+
+
+def _bridged_by_mne(signals: Signals) -> np.ndarray:
+    """(p, p) MNE's verdict on the longest stretch. It goes by microvolts, and so does better on faint EEG."""
+    start, stop = signals.spans[np.diff(signals.spans).argmax()]
+    data = signals.data[:, start : min(stop, start + round(60 * signals.sfreq))]
+    raw = mne.io.RawArray(data, mne.create_info(len(data), signals.sfreq, "eeg"), verbose="error")
+    options = {
+        "h_freq": min(30, signals.sfreq / 3),
+        "epoch_duration": min(2, raw.duration),
+        "verbose": "error",
+    }
+    bridged = np.zeros((len(data), len(data)), bool)
+    for pair in mne.preprocessing.compute_bridged_electrodes(raw, **options)[0]:
+        bridged[pair] = True
+    return bridged | bridged.T
 
 
 def _fit_to_place(sample: np.ndarray, places: list[np.ndarray | None]) -> np.ndarray:
