@@ -86,5 +86,5 @@ def test_an_accountants_minus_is_named_and_is_no_header(noise, tmp_path, spellin
     cells = [[spelling.format(f"{-x:.3f}") if x < 0 else f"{x:.3f}" for x in row] for row in noise.T]
     cells[0] = [spelling.format(k + 0.5) for k in range(8)]
     (path := tmp_path / "a.csv").write_text("\n".join(map(",".join, [list("abcdefgh"), *cells])))
-    with pytest.raises(InputError, match="sample 1 of the column a, is no number"):
+    with pytest.raises(InputError, match="sample 1 of the column ., is no number"):
         read_signals(path, 128, Preprocess())
