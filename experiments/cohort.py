@@ -8,12 +8,12 @@ import pandas as pd
 from lgm.errors import InputError
 from lgm.evaluation import Design, check_design, evaluate
 from lgm.evaluation.people import select_people
-from lgm.report.study import StudyReport
+from lgm.report.study_report import StudyReport
 from lgm.report.wording import listing
 from lgm.study.plan import commonest_reasons
 
 from .context import Job, Results
-from .study import EXCLUDED, build_setup, chosen_recordings, fit_cohort, list_cohort, study_results
+from .study_steps import EXCLUDED, build_setup, chosen_recordings, fit_cohort, list_cohort, study_results
 
 
 def run(job: Job) -> Results:

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from lgm.evaluation import dipole_null
 from lgm.evaluation.cautions import attempt
-from lgm.report.study import StudyReport
+from lgm.report.study_report import StudyReport
 
 from .context import Job, Results
-from .study import build_setup, chosen_recordings, fit_cohort, list_cohort, study_results
+from .study_steps import build_setup, chosen_recordings, fit_cohort, list_cohort, study_results
 
 
 def run(job: Job) -> Results:

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from lgm.convex import LatentGraphicalLasso
-from lgm.copula import Copula
 from lgm.errors import InputError
-from lgm.estimator import Estimator
+from lgm.estimators.bootstrap import with_uncertainty
+from lgm.estimators.convex import LatentGraphicalLasso
+from lgm.estimators.protocol import Estimator
 from lgm.network import Network
 from lgm.recordings import Preprocess, load_recording
 from lgm.spectra import Spectrum, compute_spectra
+from lgm.spectra.copula import Copula
 from lgm.spectra.preparation import as_diagnostics
-from lgm.uncertainty import with_uncertainty
 
 
 def fit(

@@ -17,7 +17,7 @@ import mne
 import numpy as np
 import pandas as pd
 
-from lgm.convex import LatentGraphicalLasso
+from lgm.estimators.convex import LatentGraphicalLasso
 from lgm.evaluation import FEATURE_SETS, Design, Evaluation, dipole_null, evaluate
 from lgm.recordings import Cohort, bids_cohort
 from lgm.simulate import from_dipoles

@@ -11,8 +11,8 @@ from scipy import stats
 
 import lgm
 from lgm.recordings import Preprocess
-from lgm.recordings.cleaning import clean
-from lgm.recordings.reading import read_signals
+from lgm.recordings.cleaning.steps import clean
+from lgm.recordings.formats.reading import read_signals
 from lgm.simulate import from_spectrum
 
 MARGINALS: dict[str, Callable[[np.ndarray], np.ndarray]] = {

@@ -18,7 +18,7 @@ from pyprep import NoisyChannels
 from scipy.spatial.distance import cdist
 
 import lgm
-from lgm.recordings.reading import read_signals
+from lgm.recordings.formats.reading import read_signals
 from lgm.simulate import from_spectrum
 
 REAL = ("ds004504/sub-*/eeg/*.edf", "eegmmidb/*.edf", "eegmat/*.edf", "eyes/*.edf")

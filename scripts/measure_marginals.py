@@ -17,8 +17,8 @@ import numpy as np
 from measure_recovery import Row, each
 
 import lgm
-from lgm.evaluation.recovery import dice
 from lgm.simulate import Simulation, from_spectrum, from_var
+from lgm.simulate.recovery import dice
 from lgm.simulate.trouble import PATTERNS, add_source
 from lgm.spectra.scores import gaussian_scores
 

@@ -21,9 +21,9 @@ from joblib import Parallel, delayed
 from sklearn.covariance import GraphicalLassoCV
 
 import lgm
-from lgm.evaluation.recovery import SIMULATORS, dice
 from lgm.simulate import Simulation, from_head, from_spectrum
 from lgm.simulate.processing import remove_components, round_to_16_bits, scale_weakest_direction
+from lgm.simulate.recovery import SIMULATORS, dice
 from lgm.simulate.simulation import TEN_TWENTY, channel_names
 from lgm.simulate.trouble import PATTERNS, add_source, with_twin
 

@@ -16,10 +16,10 @@ from measure_recovery import each
 from scipy import signal
 
 import lgm
-from lgm.evaluation.recovery import dice
 from lgm.network.lagged import LaggedEdges, find_lagged_edges
 from lgm.simulate import from_dipoles
 from lgm.simulate.processing import sample_in_turn
+from lgm.simulate.recovery import dice
 from lgm.simulate.simulation import TEN_TWENTY
 from lgm.spectra import Spectrum
 

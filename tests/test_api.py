@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import lgm
-from lgm.evaluation.recovery import dice
 from lgm.simulate import from_spectrum
+from lgm.simulate.recovery import dice
 
 TRUTH = from_spectrum()
 

@@ -1,12 +1,12 @@
 """What a study shows: group tests, classifiers, and whether each finding holds."""
 
-from lgm.evaluation.covariates import check_design
+from lgm.evaluation.checks.null import dipole_null
+from lgm.evaluation.decoding.features import Observation, observations
+from lgm.evaluation.decoding.transformer import Features
 from lgm.evaluation.design import FEATURE_SETS, MEASURES, Design
 from lgm.evaluation.evaluate import evaluate
-from lgm.evaluation.features import Observation, observations
-from lgm.evaluation.null import dipole_null
 from lgm.evaluation.results import Evaluation
-from lgm.evaluation.transformer import Features
+from lgm.evaluation.statistics.covariates import check_design
 
 __all__ = [
     "FEATURE_SETS",

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from lgm.errors import InputError
-from lgm.evaluation.balance import covariate_balance, describe, measure_balance
-from lgm.evaluation.classification import MIN_PER_GROUP
+from lgm.evaluation.checks.balance import covariate_balance, describe, measure_balance
+from lgm.evaluation.decoding.classification import MIN_PER_GROUP
 from lgm.evaluation.people import OTHER_COLUMN, People
 from lgm.evaluation.results import Evaluation
 

@@ -9,28 +9,28 @@ import pandas as pd
 
 from lgm.errors import InputError
 from lgm.evaluation import cautions
-from lgm.evaluation.balance import covariate_balance, measure_balance
-from lgm.evaluation.checks import Claim
-from lgm.evaluation.classification import (
+from lgm.evaluation.checks.balance import covariate_balance, measure_balance
+from lgm.evaluation.checks.claims import Claim
+from lgm.evaluation.checks.findings import make_finding, quality_measures, run_checks
+from lgm.evaluation.checks.null import dipole_null
+from lgm.evaluation.checks.tested_values import tested_values
+from lgm.evaluation.counts import testable, values_table
+from lgm.evaluation.decoding.classification import (
     MIN_PER_GROUP,
     classify_blocks,
     classify_value,
     gain,
     validation_name,
 )
-from lgm.evaluation.correlation import correlate
-from lgm.evaluation.counts import testable, values_table
-from lgm.evaluation.covariates import covariate_matrix, score_values
+from lgm.evaluation.decoding.features import feature_blocks, observations
 from lgm.evaluation.design import Design
-from lgm.evaluation.edges import compare_edges, edge_tests
-from lgm.evaluation.features import feature_blocks, observations
-from lgm.evaluation.findings import make_finding, quality_measures, run_checks
-from lgm.evaluation.group_tests import compare_groups
-from lgm.evaluation.null import dipole_null
 from lgm.evaluation.people import People, select_people
-from lgm.evaluation.ranks import holm
 from lgm.evaluation.results import Classification, Evaluation
-from lgm.evaluation.tested_values import tested_values
+from lgm.evaluation.statistics.correlation import correlate
+from lgm.evaluation.statistics.covariates import covariate_matrix, score_values
+from lgm.evaluation.statistics.edges import compare_edges, edge_tests
+from lgm.evaluation.statistics.group_tests import compare_groups
+from lgm.evaluation.statistics.ranks import holm
 from lgm.study.plan import commonest_reasons
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lgm.whittle import loadings_from_low_rank
+from lgm.spectra.whittle import loadings_from_low_rank
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lgm import whittle
 from lgm.errors import InputError, InvalidFitError
 from lgm.network import limits, storage
 from lgm.network.hidden import HiddenVariables, describe_hidden
 from lgm.network.lagged import can_test_lags, find_lagged_edges
-from lgm.spectra import Spectra
+from lgm.spectra import Spectra, whittle
 from lgm.trust import Trust
 
 if TYPE_CHECKING:

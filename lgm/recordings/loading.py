@@ -8,14 +8,14 @@ import mne
 import numpy as np
 
 from lgm.errors import InputError
-from lgm.recordings.cleaning import clean
-from lgm.recordings.evoked import without_evoked
-from lgm.recordings.filters import MAINS, BandPass, filter_and_reference
-from lgm.recordings.lines import find_lines
-from lgm.recordings.nuisance import without_lines
+from lgm.recordings.cleaning.evoked import without_evoked
+from lgm.recordings.cleaning.filters import MAINS, BandPass, filter_and_reference
+from lgm.recordings.cleaning.quality import measure_quality
+from lgm.recordings.cleaning.steps import clean
+from lgm.recordings.formats.reading import read_signals
+from lgm.recordings.nuisance.lines import find_lines
+from lgm.recordings.nuisance.removal import without_lines
 from lgm.recordings.preprocess import Preprocess, as_list, check_lowest
-from lgm.recordings.quality import measure_quality
-from lgm.recordings.reading import read_signals
 from lgm.recordings.recording import Recording
 from lgm.recordings.signals import Signals, check_size
 from lgm.recordings.spans import covered

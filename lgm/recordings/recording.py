@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from lgm.recordings.filters import BandPass
+from lgm.recordings.cleaning.filters import BandPass
 from lgm.recordings.unfiltered import Unfiltered
 
 

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from lgm.copula import Copula, GaussianCopula
 from lgm.errors import InputError
 from lgm.recordings.recording import Recording
+from lgm.spectra.copula import Copula, GaussianCopula
 from lgm.spectra.leakage import check_held
 from lgm.spectra.methods import Multitaper, Spectrum, effective_samples, fourier_coefficients, within
 from lgm.spectra.resolution import check_resolved, checked_counts

@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lgm.copula import Copula, GaussianCopula, NoCopula
 from lgm.errors import InputError
 from lgm.recordings import spans as sp
-from lgm.recordings.evoked import without_evoked
-from lgm.recordings.filters import BandPass, filter_and_reference
-from lgm.recordings.lines import find_lines
-from lgm.recordings.nuisance import without_nuisance
+from lgm.recordings.cleaning.evoked import without_evoked
+from lgm.recordings.cleaning.filters import BandPass, filter_and_reference
+from lgm.recordings.nuisance.lines import find_lines
+from lgm.recordings.nuisance.removal import without_nuisance
+from lgm.recordings.nuisance.splines import Line
 from lgm.recordings.recording import Recording
-from lgm.recordings.splines import Line
 from lgm.recordings.unfiltered import Unfiltered
+from lgm.spectra.copula import Copula, GaussianCopula, NoCopula
 from lgm.spectra.marginals import Ranking, skew_beside_source
 from lgm.spectra.preparation import Preparation
 from lgm.spectra.source_search import find_sources, gain_beside_loudest, in_scores

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lgm.copula import GaussianCopula
-from lgm.recordings.added_sources import ROUNDS, Patterns, SourceChain
-from lgm.recordings.copula_likelihood import derivatives
+from lgm.recordings.nuisance.added_sources import ROUNDS, Patterns, SourceChain
+from lgm.recordings.nuisance.copula_likelihood import derivatives
+from lgm.spectra.copula import GaussianCopula
 from lgm.spectra.marginals import PAIRING_HZ, SAMPLES_JUDGED, Ranking
 from lgm.spectra.subspace import channel_scales
 

@@ -13,10 +13,11 @@ import numpy as np
 from tqdm import tqdm
 
 from lgm.errors import FitError, InputError, InvalidFitError
+from lgm.estimators.bootstrap import with_uncertainty
 from lgm.network import Network
 from lgm.recordings import Cohort
+from lgm.recordings.formats.reading import read_signals
 from lgm.recordings.loading import outline, prepare
-from lgm.recordings.reading import read_signals
 from lgm.recordings.signals import Signals
 from lgm.spectra import BandSummary, Spectra, band_summaries, compute_spectra, split_spectra
 from lgm.spectra.compute import count_training
@@ -26,7 +27,6 @@ from lgm.study.settings import Settings
 from lgm.study.stretch import stretch_quality
 from lgm.study.survey import Survey, as_reason
 from lgm.study.workers import count_workers, run_tasks
-from lgm.uncertainty import with_uncertainty
 
 BATCH_BYTES = 200e6
 MAX_BATCH = 16  # also the most that a killed worker loses

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from lgm.copula import Copula, GaussianCopula
 from lgm.errors import InputError
 from lgm.recordings import Cohort
 from lgm.recordings.loading import prepare
 from lgm.spectra.compute import count_training, first_segments
+from lgm.spectra.copula import Copula, GaussianCopula
 from lgm.spectra.scores import gaussian_scores
 from lgm.study.fitting import surveyed_signals
 from lgm.study.settings import Settings

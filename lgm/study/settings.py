@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from lgm.copula import Copula
 from lgm.errors import InputError
-from lgm.estimator import Estimator
+from lgm.estimators.protocol import Estimator
 from lgm.recordings.preprocess import Preprocess, as_list, check_lowest, check_positive
 from lgm.spectra import Spectrum
+from lgm.spectra.copula import Copula
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lgm.recordings.quality import measure_signal
+from lgm.recordings.cleaning.quality import measure_signal
 from lgm.recordings.recording import Recording
 from lgm.recordings.signals import Signals
 from lgm.recordings.spans import covered

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from lgm.copula import Copula, GaussianCopula
 from lgm.errors import InputError
-from lgm.estimator import Estimator
+from lgm.estimators.protocol import Estimator
 from lgm.network import Network
 from lgm.recordings import Cohort, Preprocess
-from lgm.recordings.quality import describe_file
+from lgm.recordings.cleaning.quality import describe_file
 from lgm.spectra import BandSummary, Multitaper, Spectrum
+from lgm.spectra.copula import Copula, GaussianCopula
 from lgm.study.fitting import fit_cohort
 from lgm.study.plan import Plan, plan_like, plan_study
 from lgm.study.settings import Settings, checked_bands

@@ -11,9 +11,9 @@ from tqdm import tqdm
 
 from lgm.errors import InputError
 from lgm.recordings import Cohort
-from lgm.recordings.cleaning import clean
+from lgm.recordings.cleaning.steps import clean
+from lgm.recordings.formats.reading import read_signals
 from lgm.recordings.loading import check_band, outline
-from lgm.recordings.reading import read_signals
 from lgm.recordings.recording import Recording
 from lgm.recordings.signals import Signals
 from lgm.spectra import Spectrum

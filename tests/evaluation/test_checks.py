@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
 
-from lgm.evaluation.balance import measure_balance
-from lgm.evaluation.checks import (
+from lgm.evaluation.checks.balance import measure_balance
+from lgm.evaluation.checks.claims import (
     Claim,
     check_adjustment,
     check_quality_classifier,
     check_reference,
     check_tradeoff,
 )
-from lgm.evaluation.findings import make_finding
-from lgm.evaluation.group_tests import compare_groups
+from lgm.evaluation.checks.findings import make_finding
 from lgm.evaluation.results import Check
+from lgm.evaluation.statistics.group_tests import compare_groups
 
 
 def claim_of(values, people):

@@ -6,8 +6,8 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score, recall_scor
 from sklearn.model_selection import LeaveOneGroupOut, LeaveOneOut, cross_val_predict
 
 from lgm.evaluation import Design
-from lgm.evaluation.classification import _kernels, classify_blocks, classify_value, gain
-from lgm.evaluation.discriminant import nearest_mean_scores, ridge_scores
+from lgm.evaluation.decoding.classification import _kernels, classify_blocks, classify_value, gain
+from lgm.evaluation.decoding.discriminant import nearest_mean_scores, ridge_scores
 
 QUICK = Design(n_permutations=99)
 

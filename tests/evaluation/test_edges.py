@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lgm.evaluation import Design
-from lgm.evaluation.edges import compare_edges
+from lgm.evaluation.statistics.edges import compare_edges
 
 CHANNELS = tuple("uvwxyz")
 

@@ -15,17 +15,17 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 
-from lgm.convex import FixedPenalties, LatentGraphicalLasso
 from lgm.errors import InputError
+from lgm.estimators.convex import FixedPenalties, LatentGraphicalLasso
 from lgm.evaluation import FEATURE_SETS, Design, Features, evaluate, observations
-from lgm.evaluation.classification import _kernels
-from lgm.evaluation.features import feature_blocks
-from lgm.evaluation.null import compare_with_null
+from lgm.evaluation.checks.null import compare_with_null
+from lgm.evaluation.decoding.classification import _kernels
+from lgm.evaluation.decoding.features import feature_blocks
 from lgm.recordings import Cohort, Preprocess
-from lgm.report.methods import Setup
 from lgm.report.overview import study_metrics
-from lgm.report.study import StudyReport
-from lgm.report.study_text import study_page, study_summary
+from lgm.report.pages.methods import Setup
+from lgm.report.pages.study_text import study_page, study_summary
+from lgm.report.study_report import StudyReport
 from lgm.simulate import from_dipoles
 from lgm.study import Study, run_study
 

@@ -5,11 +5,11 @@ import statsmodels.api as sm
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from lgm.evaluation.balance import covariate_balance, measure_balance
-from lgm.evaluation.correlation import correlate
-from lgm.evaluation.group_tests import compare_groups
-from lgm.evaluation.intervals import area_under_curve, cliffs_delta, mean_difference, wilson
-from lgm.evaluation.ranks import holm, rank_test
+from lgm.evaluation.checks.balance import covariate_balance, measure_balance
+from lgm.evaluation.statistics.correlation import correlate
+from lgm.evaluation.statistics.group_tests import compare_groups
+from lgm.evaluation.statistics.intervals import area_under_curve, cliffs_delta, mean_difference, wilson
+from lgm.evaluation.statistics.ranks import holm, rank_test
 
 
 def compare(values, people, covariates=None):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lgm.convex import FixedPenalties, GraphicalLasso
+from lgm.estimators.convex import FixedPenalties, GraphicalLasso
 from lgm.evaluation import dipole_null
 from lgm.recordings import Cohort, Preprocess
 from lgm.simulate import from_dipoles

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from lgm.evaluation import observations
-from lgm.evaluation.features import feature_blocks
-from lgm.evaluation.power import baseline_shares, shares_near, usual_bands
+from lgm.evaluation.checks.power import baseline_shares, shares_near, usual_bands
+from lgm.evaluation.decoding.features import feature_blocks
 from lgm.recordings import Recording
 from lgm.spectra import band_summaries
 

@@ -8,12 +8,12 @@ import pytest
 from scipy import stats
 
 from lgm.evaluation import Design
-from lgm.evaluation.balance import measure_balance
-from lgm.evaluation.classification import gain
-from lgm.evaluation.correlation import correlate
-from lgm.evaluation.group_tests import compare_groups
-from lgm.evaluation.ranks import rank_test
+from lgm.evaluation.checks.balance import measure_balance
+from lgm.evaluation.decoding.classification import gain
 from lgm.evaluation.results import Estimate
+from lgm.evaluation.statistics.correlation import correlate
+from lgm.evaluation.statistics.group_tests import compare_groups
+from lgm.evaluation.statistics.ranks import rank_test
 
 
 def some_differ(people, n_differing):

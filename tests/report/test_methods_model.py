@@ -1,5 +1,5 @@
 import lgm
-from lgm.report.methods_model import model_sentences
+from lgm.report.pages.methods_model import model_sentences
 from lgm.simulate import from_dipoles, from_spectrum
 
 

@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 import lgm
 from lgm.report import plot_hidden, plot_marginal_and_conditional
-from lgm.report.head import Head
-from lgm.report.style import png
+from lgm.report.figures.head import Head
+from lgm.report.figures.style import png
 from lgm.simulate import from_spectrum
 
 

@@ -4,7 +4,7 @@ from scipy import stats
 
 import lgm
 from lgm.simulate import from_dipoles, from_head, from_spectrum, from_var, simulated_cohort
-from lgm.whittle import partial_coherence
+from lgm.spectra.whittle import partial_coherence
 
 
 def inverse_spectrum(simulation):

@@ -5,7 +5,7 @@ import pytest
 
 from lgm.errors import InputError
 from lgm.recordings import Preprocess
-from lgm.recordings.reading import read_signals
+from lgm.recordings.formats.reading import read_signals
 from lgm.study.duplicates import find_duplicates, fingerprint
 
 

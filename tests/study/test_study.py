@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lgm.copula import GaussianCopula
 from lgm.errors import InputError
 from lgm.recordings import Cohort, Preprocess, load_recording
 from lgm.spectra import compute_spectra, split_spectra
+from lgm.spectra.copula import GaussianCopula
 from lgm.study import fitting, survey, workers
 
 BANDS = {"broad": (4, 30), "alpha": (8, 13)}

@@ -1,0 +1,1 @@
+"""From spectra to networks: the protocol, and the built-in estimators."""

@@ -1,0 +1,156 @@
+"""The two Bayesian estimators. They differ only in whether K may have edges."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+
+from lgm.devices import find_device
+from lgm.errors import ConvergenceWarning, InputError
+from lgm.estimators.bayes.batch import Batch
+from lgm.estimators.bayes.nuts import run_nuts
+from lgm.estimators.bayes.posterior import Chunk, summarize, variational_chunks
+from lgm.estimators.bayes.svi import run_svi
+from lgm.estimators.convex import LatentGraphicalLasso
+from lgm.estimators.protocol import Estimator
+from lgm.network import Network
+from lgm.spectra import Spectra
+from lgm.spectra.whittle import Blocks, standardize
+from lgm.trust import Trust
+
+MAX_BATCH = 16
+START_RIDGE = 0.05
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Bayesian:
+    inference: str = "svi"
+    max_steps: int = 2000
+    draws: int = 500
+    warmup: int = 300
+    chains: int = 2
+    max_hidden: int | None = None
+    start: Estimator | None = None
+    seed: int = 0
+    trust: Trust = field(default_factory=Trust)
+    device: str = "cpu"
+    has_edges: ClassVar[bool]
+
+    def __post_init__(self) -> None:
+        find_device(self.device)
+        if self.inference not in ("svi", "nuts"):
+            raise InputError(f"inference must be svi or nuts, not {self.inference!r}.")
+        for name, least in {
+            "max_steps": 1,
+            "draws": 10,
+            "warmup": 0,
+            "chains": 1,
+            "max_hidden": 0,
+            "seed": 0,
+        }.items():
+            value = getattr(self, name)
+            if not (isinstance(value, Integral) and int(value) >= least) and (name, value) != (
+                "max_hidden",
+                None,
+            ):
+                raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+    def fit(self, spectra: Sequence[Spectra]) -> list[Network]:
+        """One network for each of `spectra`, with its posterior fields."""
+        blocks = [standardize(one) for one in spectra]
+        starts = self._starts(spectra, blocks)
+        networks: dict[int, Network] = {}
+        for batch in _batches(blocks):
+            chosen = [spectra[i] for i in batch], [blocks[i] for i in batch], [starts[i] for i in batch]
+            networks.update(zip(batch, self._fit_batch(*chosen), strict=True))
+        if n_failed := sum(not network.converged for network in networks.values()):
+            remedy = "max_steps" if self.inference == "svi" else "warmup and draws"
+            message = f"{n_failed} of {len(networks)} Bayesian fits did not converge. Raise {remedy}."
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return [networks[i] for i in range(len(networks))]
+
+    def _starts(self, spectra: Sequence[Spectra], blocks: list[Blocks]) -> list[np.ndarray]:
+        if self.start is None and not self.has_edges:
+            return [_no_edges(one) for one in blocks]
+        start = self.start or LatentGraphicalLasso(trust=self.trust, device=self.device)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            return [network.sparse for network in start.fit(spectra)]
+
+    def _fit_batch(
+        self, spectra: list[Spectra], blocks: list[Blocks], starts: list[np.ndarray]
+    ) -> Iterator[Network]:
+        problem = Batch.stack(
+            blocks, has_edges=self.has_edges, max_hidden=self.max_hidden, trust=self.trust, device=self.device
+        )
+        start = torch.as_tensor(np.array(starts)).to(problem.matrices)
+        for row, (guide, progress) in enumerate(
+            run_svi(problem, start, max_steps=self.max_steps, seed=self.seed)
+        ):
+            alone, converged = problem.take([row]), progress.converged
+            diagnostics: dict[str, Any] = {
+                "elbo": progress.elbo,
+                "elbo_steps": progress.steps,
+                "n_steps": progress.steps[-1],
+                "max_hidden": int(alone.max_hidden),
+            }
+            chunks: Iterable[Chunk] = variational_chunks(alone, guide, self.draws, self.seed)
+            if self.inference == "nuts":
+                run = run_nuts(
+                    alone, guide, chains=self.chains, warmup=self.warmup, draws=self.draws, seed=self.seed
+                )
+                chunks, converged = run.chunks, run.converged
+                diagnostics |= {"r_hat": run.r_hat, "ess": run.ess, "divergences": run.divergences}
+            yield summarize(
+                spectra[row], alone, chunks, self.trust, converged=converged, diagnostics=diagnostics
+            )
+
+
+class BayesianLatentGraph(_Bayesian):
+    """A sparse graph under a shrinkage prior, beside hidden factors whose number is inferred.
+
+    Its networks have `edge_probability`, a 90% `coherence_interval` and a `hidden_distribution`.
+
+    Args:
+        inference: "svi", or "nuts" to sample from where SVI ended.
+        max_steps: of SVI, which stops earlier once its ELBO has levelled off.
+        draws: from the posterior; for NUTS, in each chain.
+        warmup, chains: of NUTS.
+        max_hidden: the most factors. By default, one less than the directions that the data fill.
+        start: an estimator whose K is the first guess; by default the convex one.
+        seed: of the estimator's own random numbers.
+        trust: the cap on the sample size and the floor on an edge, as for every estimator.
+        device: where PyTorch computes.
+    """
+
+    has_edges = True
+
+
+class BayesianFactors(_Bayesian):
+    """Factor analysis with an inferred number of factors: the rival in which hidden variables explain all.
+
+    Its networks have a `hidden_distribution` and no graph. The arguments are those of
+    `BayesianLatentGraph`, but the default start is diagonal.
+    """
+
+    has_edges = False
+
+
+def _no_edges(blocks: Blocks) -> np.ndarray:
+    """A diagonal K (F, p, p) that leaves each channel the variance that the others do not predict."""
+    identity = np.eye(blocks.matrices.shape[-1])
+    return np.linalg.inv(blocks.matrices + START_RIDGE * identity) * identity
+
+
+def _batches(blocks: Sequence[Blocks]) -> Iterator[list[int]]:
+    """The indices of recordings that can be stacked."""
+    alike = defaultdict(list)
+    for i, one in enumerate(blocks):
+        alike[one.matrices.shape, one.parts, one.n_references].append(i)
+    for indices in alike.values():
+        for first in range(0, len(indices), MAX_BATCH):
+            yield indices[first : first + MAX_BATCH]

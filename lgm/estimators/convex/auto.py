@@ -1,0 +1,108 @@
+"""The default rule: screen with the convex problem, test what it shows, and search on where tests can decide.
+
+docs/selection.md gives the reasons.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from numbers import Real
+
+import numpy as np
+
+from lgm.errors import InputError
+from lgm.estimators.convex.consensus import Range, consensus
+from lgm.estimators.convex.search import Search
+from lgm.estimators.convex.task import Task, certificate, solve_tasks
+from lgm.network import Network
+from lgm.solver import Solution
+from lgm.spectra.loudness import LOUDEST
+
+
+@dataclass(frozen=True, kw_only=True)
+class AutoSelection:
+    """Penalties, edges and the hidden count from each recording alone.
+
+    Attributes:
+        rank_price: the penalty on hidden variables against that on edges. Higher gives more edges.
+        rank_price_spread: the share by which that price is lowered and raised to give the counts a range.
+        penalty_floor, penalty_noise: the unit of both penalties is √(floor² + noise² / samples).
+        loudest: the most variance, against the median direction's, that a direction adds to the scale.
+        max_edge_share: where edges explain more of a typical channel's power, the screen decides.
+        min_redundancy: where the data give fewer numbers for each one in K, rival graphs are sought.
+        rival_margin: an edge must be in every rival that costs up to so many edges more than the best.
+    """
+
+    rank_price: float = 0.8
+    rank_price_spread: float = 0.25
+    penalty_floor: float = 0.05
+    penalty_noise: float = 0.65
+    loudest: float = LOUDEST
+    max_edge_share: float = 0.25
+    min_redundancy: float = 3.5
+    rival_margin: float = 2.0
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+                raise InputError(f"{setting.name} must be a number from 0, not {value!r}.")
+        if not (self.rank_price > 0 and self.penalty_floor + self.penalty_noise > 0 and self.loudest >= 1):
+            raise InputError("rank_price and the penalty must be above 0, and loudest at least 1.")
+        if self.rank_price_spread >= 1:
+            raise InputError("rank_price_spread must be below 1.")
+
+    def select(self, tasks: Sequence[Task]) -> list[Network]:
+        tasks = [replace(task, loudest=self.loudest) for task in tasks]
+        solutions = solve_tasks(tasks, [self.penalties(task) for task in tasks])
+        return [self._finish(task, solution) for task, solution in zip(tasks, solutions, strict=True)]
+
+    def penalties(self, task: Task) -> tuple[float, float]:
+        """(α, β) of the screen.
+
+        The unit u is the size of an entry of S − Σ that is not worth an edge: a floor on effect size, and
+        noise that falls as 1/√m. A group of F such entries has the norm u√F, and a p × p matrix of them has
+        eigenvalues of the order u√p.
+        """
+        n_blocks, p, _ = task.blocks.matrices.shape
+        unit = math.hypot(self.penalty_floor, self.penalty_noise / math.sqrt(np.mean(task.blocks.n_samples)))
+        return unit * math.sqrt(n_blocks), self.rank_price * unit * math.sqrt(p)
+
+    def _finish(self, task: Task, solution: Solution) -> Network:
+        search, found = Search(task, solution), certificate(task, solution, *self.penalties(task))
+        chosen = tested = self._by_tests(task, search)
+        # A web of strong edges acts like a hidden variable, and no test tells the two apart.
+        if chosen and chosen.high.edge_share < self.max_edge_share:
+            # The edges outside the screen had their chance too.
+            found |= {"decided_by": "tests", "penalty_limit": None, "rival_graphs": chosen.n_rivals}
+        else:
+            chosen, limit = (
+                self._by_screen(task, search, tested),
+                found["penalty_limit"] + task.trust.min_coherence,
+            )
+            found |= {"decided_by": "screen", "penalty_limit": min(1, limit)}
+        network = task.from_refit(chosen.middle, bool(solution.converged), found)
+        if not task.fits_hidden:
+            return network
+        return replace(
+            network,
+            tradeoff_graphs=np.array([fit.graph for fit in chosen.fits]),
+            tradeoff_hidden=np.array([task.hidden(fit)[1] for fit in chosen.fits]),
+        )
+
+    def _by_tests(self, task: Task, search: Search) -> Range | None:
+        if search.first.edge_share >= self.max_edge_share:
+            return None
+        return consensus(search, search.by_tests(), self.min_redundancy * task.fits_hidden, self.rival_margin)
+
+    def _by_screen(self, task: Task, search: Search, tested: Range | None) -> Range:
+        """The screen's fits with hidden variables priced low, as set, and high."""
+        fit = search.by_screen()
+        if not task.fits_hidden:
+            return Range(fit, fit, fit)
+        alpha, beta = self.penalties(task)
+        solutions = task.solve(alpha, beta * (1 + self.rank_price_spread * np.array([-1, 1])))
+        low, high = (Search(task, solutions[index]).by_screen() for index in range(2))
+        if tested and tested.n_rivals:  # an edge that they did without does not last
+            low = search.refitter.fit(low.graph & tested.low.graph, low.ranks, low.state.K)
+        return Range(low, fit, high)

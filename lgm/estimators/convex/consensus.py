@@ -1,0 +1,67 @@
+"""Where hidden variables crowd the channels, other graphs fit as well. Report only what they share."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lgm.estimators.convex.refit import Refit
+from lgm.estimators.convex.relevance import FIRST_COHERENCE, relevant_edges
+from lgm.estimators.convex.search import Search
+from lgm.network.limits import ENOUGH_REDUNDANCY, redundancy
+from lgm.spectra.whittle import partial_coherence
+
+# A second opinion takes time with the sixth power of the channels.
+MOST_CHANNELS = 32
+
+
+class Range(NamedTuple):
+    """Three fits, from the fewest edges to the most. The middle one is the result.
+
+    Attributes:
+        n_rivals: how many other graphs had a say in it.
+    """
+
+    low: Refit
+    middle: Refit
+    high: Refit
+    n_rivals: int = 0
+
+    @property
+    def fits(self) -> tuple[Refit, Refit, Refit]:
+        return self.low, self.middle, self.high
+
+
+def consensus(search: Search, fit: Refit, min_redundancy: float, margin: float) -> Range:
+    """The edges of all models that cost at most `margin` edges more than the best.
+
+    The range runs from the edges of all models that were tried to those of the best.
+    """
+    if not fit.n_edges or _redundancy(search, fit) >= min_redundancy:
+        return Range(fit, fit, fit)
+    models = [fit, *_second_opinions(search, fit)] if len(fit.graph) <= MOST_CHANNELS else [fit]
+    best = min(models, key=search.cost)
+    limit = search.cost(best) + margin * search.edge_prices(fit.n_edges)[-1]
+    agreed = np.all([model.graph for model in models if search.cost(model) <= limit], axis=0)
+    lasting = np.all([model.graph for model in models], axis=0)
+    if best.ranks.strong and _redundancy(search, best) < ENOUGH_REDUNDANCY:
+        lasting &= best.strong_pairs  # no test is left that a wrong graph could fail
+    low = search.refitter.fit(lasting, models[-1].ranks, best.state.K)
+    return Range(low, search.refitter.fit(agreed, best.ranks, best.state.K), best, len(models) - 1)
+
+
+def _second_opinions(search: Search, fit: Refit) -> list[Refit]:
+    """The models that a search from all pairs finds, with the hidden variables of `fit` and with one more."""
+    refit = search.refitter.fit
+    start = refit(fit.strong_pairs, fit.ranks, fit.state.K).state.K
+    opinions = []
+    for ranks in (fit.ranks, fit.ranks._replace(strong=fit.ranks.strong + 1)):
+        K = relevant_edges(search.refitter, ranks, start)
+        opinions.append(search.settle(refit(partial_coherence(K) > FIRST_COHERENCE / 2, ranks, K), ranks))
+    return opinions
+
+
+def _redundancy(search: Search, fit: Refit) -> float:
+    """A near copy of a channel says little more about the hidden variables, so a strong pair counts once."""
+    blocks, n_pairs = search.blocks, int(fit.strong_pairs.sum()) // 2
+    n_hidden = fit.ranks.strong - blocks.n_references
+    return redundancy(max(blocks.n_dimensions - n_pairs, 1), n_hidden, fit.n_edges - n_pairs)

@@ -1,0 +1,69 @@
+"""The convex estimators."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import ClassVar
+
+from threadpoolctl import threadpool_limits
+
+from lgm.devices import find_device
+from lgm.errors import InputError
+from lgm.estimators.convex.auto import AutoSelection
+from lgm.estimators.convex.fixed import FixedPenalties
+from lgm.estimators.convex.task import Selection, Task
+from lgm.network import Network
+from lgm.spectra import Spectra
+from lgm.trust import Trust
+
+
+@dataclass(frozen=True)
+class LatentGraphicalLasso:
+    """A sparse graph less a low-rank part, from the convex problem of `lgm.solve`.
+
+    Attributes:
+        selection: how penalties are chosen; by default from each recording alone.
+        alpha, beta: short for `selection=FixedPenalties(alpha, beta)`.
+        tol: the duality gap of every convex solve.
+        device: "cpu" or "cuda", for the convex solves.
+    """
+
+    selection: Selection = field(default_factory=AutoSelection)
+    _: KW_ONLY
+    alpha: float | None = None
+    beta: float | None = None
+    trust: Trust = field(default_factory=Trust)
+    tol: float = 1e-6
+    device: str = "cpu"
+    fits_hidden: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        find_device(self.device)
+        if not hasattr(self.selection, "select"):
+            raise InputError(f"{self.selection!r} is no selection rule. Give penalties as alpha= and beta=.")
+        if self.alpha is None and self.beta is None:
+            return
+        if self.selection != AutoSelection():
+            raise InputError("Give either a selection rule or alpha and beta, not both.")
+        if self.alpha is None or (self.beta is None) == self.fits_hidden:
+            needed = "both alpha and beta" if self.fits_hidden else "alpha, and no beta"
+            raise InputError(f"Fixed penalties for {type(self).__name__} need {needed}.")
+        self._rule()
+
+    def fit(self, spectra: Sequence[Spectra]) -> list[Network]:
+        tasks = [Task(one, self.fits_hidden, self.trust, self.tol, self.device) for one in spectra]
+        # On matrices this small, NumPy's threads only get in each other's way.
+        small = all(len(one.channels) <= 64 for one in spectra)
+        with threadpool_limits(1 if small else None, user_api="blas"):
+            return self._rule().select(tasks)
+
+    def _rule(self) -> Selection:
+        if self.alpha is None:
+            return self.selection
+        return FixedPenalties(self.alpha) if self.beta is None else FixedPenalties(self.alpha, self.beta)
+
+
+@dataclass(frozen=True)
+class GraphicalLasso(LatentGraphicalLasso):
+    """The same estimator and selection, with no hidden variables."""
+
+    fits_hidden: ClassVar[bool] = False

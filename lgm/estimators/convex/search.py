@@ -1,0 +1,178 @@
+"""From the screened edges to a graph and a rank whose every part passes its test."""
+
+import math
+from itertools import count
+
+import numpy as np
+from scipy.special import chdtri
+
+from lgm.estimators.convex.counting import gain, noise_gain
+from lgm.estimators.convex.refit import Ranks, Refit, Refitter, usable_diagonal
+from lgm.estimators.convex.task import Task
+from lgm.solver import Solution
+from lgm.spectra.loudness import outer
+from lgm.spectra.whittle import partial_coherence
+
+# Rounds in which edges may enter and ranks change. After them edges only leave, so the rounds must end.
+OPEN_ROUNDS = 6
+# A rival model that is still behind after so many rounds is given up.
+RIVAL_ROUNDS = 3
+# An absent edge is tried if its score has this p-value. The tests of `_passing` decide.
+WORTH_TRYING = 0.01
+
+
+class Search:
+    """The refits and tests of one recording.
+
+    Attributes:
+        solution: the convex solution, where every refit starts.
+        screened: (p, p) the edges that keep the weakest partial coherence even under its penalty.
+        first: their refit, with the ranks that stand out from noise.
+    """
+
+    def __init__(self, task: Task, solution: Solution, screened: np.ndarray | None = None) -> None:
+        self.trust, self.blocks, self.solution = task.trust, task.blocks, solution
+        # Without hidden variables no faint edge stands in for one, and the refit may judge them all.
+        floor = self.trust.min_coherence * task.fits_hidden
+        self.screened = _screened(solution.sparse, floor) if screened is None else screened
+        self.refitter = Refitter(task.blocks, solution.sparse)
+        self.degrees = self.blocks.parts * len(solution.sparse)
+        # A squared partial coherence times this is what it adds to a chi-square.
+        self.information = 2 * self.blocks.weights.sum()
+        lowest = self.blocks.n_references
+        most = min(int(np.median(solution.rank)) + 1, lowest + self.blocks.n_dimensions // 2)
+        self.most = Ranks(max(lowest, most) if task.fits_hidden else lowest, task.convex.n_weak)
+        d = np.linalg.eigvals(self.blocks.matrices @ (solution.sparse + self.blocks.offset)).real
+        self.first = self._refit(self.screened, self._standing_out(np.sort(d)[:, ::-1], self.most))
+
+    def by_screen(self) -> Refit:
+        """The screened edges that pass their tests while the hidden variables are held as they are."""
+        fit = self.first
+        variances = np.einsum("fii->fi", fit.state.inverse).real
+        statistics = np.tensordot(2 * self.blocks.weights, np.abs(fit.state.K) ** 2 * outer(variances), 1)
+        graph = partial_coherence(fit.state.K) > self.trust.min_coherence
+        while (failing := graph & (statistics < self._bound(graph.sum() // 2))).any():
+            graph = graph & ~failing
+        for _ in range(OPEN_ROUNDS):
+            ranks = self._standing_out(fit.state.d, self.most)
+            if ranks == fit.ranks and np.array_equal(graph, fit.graph):
+                break
+            fit = self.refitter.fit(graph, ranks, fit.state.K)
+        return fit
+
+    def by_tests(self) -> Refit:
+        """Let edges enter and leave by their tests, and then let the rivals of that model compete with it."""
+        ranks = self.settle(self.first, self.most, extend=False).ranks
+        best = self.settle(self._refit(self.screened, ranks), self.most)
+        # A few edges can stand in for a hidden variable.
+        bare = self.settle(self._refit(np.zeros_like(self.screened), best.ranks), self.most, extend=False)
+        if self.cost(bare) < self.cost(best):
+            best = self.settle(bare, self.most)
+        most = self.most._replace(weak=best.ranks.weak + 1)
+        if (ranks := self._standing_out(best.state.d, most)).weak > best.ranks.weak:
+            # The edges that entered have learnt to imitate that direction, so start without them.
+            best = min(best, self.settle(self._refit(self.screened, ranks), most), key=self.cost)
+        while best.ranks.strong > self.blocks.n_references:
+            # A hub, a strong pair or several missed edges look like one hidden variable.
+            fewer = best.ranks._replace(strong=best.ranks.strong - 1)
+            rival = self.settle(self._refit(best.graph | self.screened, fewer), fewer, self.cost(best))
+            if self.cost(rival) >= self.cost(best):
+                break
+            best = rival
+        return best
+
+    def best_rank(self) -> Refit:
+        """The fit of all screened edges in which each rank gains more than noise could."""
+        best = self.first
+        while best.ranks.strong > self.blocks.n_references:
+            fewer = best.ranks._replace(strong=best.ranks.strong - 1)
+            rival = self._refit(self.screened, fewer)
+            if self.cost(rival) >= self.cost(best):
+                break
+            best = rival
+        return best
+
+    def cost(self, fit: Refit) -> float:
+        """The loss of a sample, plus what each edge and each rank must gain to pass its test."""
+        ranks = sum(noise_gain(self.blocks, k, self.trust) for k in range(self._n_factors(fit.ranks)))
+        return float(self.refitter.misfit(fit) + self.edge_prices(fit.n_edges).sum() + ranks)
+
+    def edge_prices(self, n_edges: int) -> np.ndarray:
+        """(n_edges,) what the first edge, the second and so on must gain."""
+        bounds = self._bound(np.arange(1, n_edges + 1))
+        return np.maximum(bounds / self.information, self.trust.min_coherence**2)
+
+    def _refit(self, graph: np.ndarray, ranks: Ranks) -> Refit:
+        return self.refitter.fit(graph, ranks, self.solution.sparse)
+
+    def settle(self, fit: Refit, most: Ranks, to_beat: float = math.inf, extend: bool = True) -> Refit:
+        """Test the edges and the ranks, then refit, until nothing changes."""
+        for step in count(1):
+            if step == RIVAL_ROUNDS and self.cost(fit) >= to_beat:
+                break
+            is_open = step <= OPEN_ROUNDS
+            graph = self._passing(fit, fit.graph | self._wanted(fit) if extend and is_open else fit.graph)
+            ranks = self._standing_out(fit.state.d, most) if is_open else fit.ranks
+            if ranks == fit.ranks and np.array_equal(graph, fit.graph):
+                break
+            fit = self.refitter.fit(graph, ranks, fit.state.K)
+        return fit
+
+    def _wanted(self, fit: Refit) -> np.ndarray:
+        """(p, p) the absent edges that `fit` asks for most: at most as many as there are channels."""
+        scores = np.triu(self.refitter.score(fit) * ~fit.graph, 1)
+        # A score understates what an edge gains, so half the weakest coherence earns a trial.
+        faintest = self.degrees + self.information * (self.trust.min_coherence / 2) ** 2
+        beaten = np.sort(scores, axis=None)[-len(scores) - 1]
+        wanted = scores > max(chdtri(self.degrees, WORTH_TRYING), faintest, beaten)
+        return wanted | wanted.T
+
+    def _passing(self, fit: Refit, graph: np.ndarray) -> np.ndarray:
+        """(p, p) what is left of `graph` once its failing edges are dropped, one by one from the weakest.
+
+        An edge must be significant, and stronger than the floor. It may show that by its partial coherence,
+        less what noise could have added, or by its gain, which a near copy of its channel does not shrink.
+        """
+        edges, floor = self.refitter.estimates(fit, graph), self.trust.min_coherence**2
+        # Beside removed directions the model is approximate, so allow for the most noise and not the mean.
+        is_exact = not (self.blocks.offset.any() or fit.ranks.weak)
+        while edges.kept.any():
+            statistics, bound = edges.statistics(), self._bound(edges.kept.sum())
+            noise = self.degrees if is_exact else bound
+            is_strong = edges.coherences() ** 2 * (statistics - noise) > floor * statistics
+            is_strong |= statistics > self.degrees + self.information * floor
+            failing = edges.kept & ~(is_strong & (statistics > bound))
+            if not failing.any():
+                break
+            edges.drop(int(np.argmin(np.where(failing, statistics, np.inf))))
+        passing = np.zeros_like(graph)
+        passing[edges.pairs] = edges.kept
+        return passing | passing.T
+
+    def _bound(self, n_edges: np.ndarray) -> np.ndarray:
+        """The chi-square that each of so many edges must pass, by Benjamini and Hochberg's rule."""
+        return chdtri(self.degrees, self.trust.error_rate * n_edges / math.comb(len(self.screened), 2))
+
+    def _standing_out(self, d: np.ndarray, most: Ranks) -> Ranks:
+        """How many of the falling `d` (F, p) are stronger, and how many weaker, than noise could be."""
+        blocks, gains, m = self.blocks, gain(d).mean(axis=0), self.trust.capped(self.blocks.n_samples)
+        strong, weak = blocks.n_references, 0
+        while strong < most.strong and gains[strong] > noise_gain(
+            blocks, strong - blocks.n_references, self.trust
+        ):
+            strong += 1
+        # The lower edge of Marchenko and Pastur says little of a few directions, or of few samples.
+        while weak < most.weak and 4 <= (q := blocks.n_dimensions - strong - weak) < m.min() / 2:
+            if np.mean(d[:, -1 - weak] - (1 - np.sqrt(q / m)) ** 2) > 0:
+                break
+            weak += 1
+        return Ranks(strong, weak)
+
+    def _n_factors(self, ranks: Ranks) -> int:
+        return sum(ranks) - self.blocks.n_references
+
+
+def _screened(K: np.ndarray, floor: float) -> np.ndarray:
+    """(p, p) the pairs of a convex solution K (F, p, p) with a partial coherence above `floor`."""
+    coherence = np.sqrt(np.mean(np.abs(K) ** 2 / outer(usable_diagonal(K)), axis=0))
+    return (coherence > floor) & ~np.eye(len(coherence), dtype=bool)

@@ -1,0 +1,45 @@
+"""Take out what a strong source owes to its pattern turning within a block of frequencies.
+
+Lags and colour change a source's pattern from bin to bin, so that a block's matrix shows one source as
+several. A loud source's turns are stronger than any edge. They are its own signal times smooth functions of
+frequency, so a regression finds them.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lgm.spectra import Spectra
+from lgm.spectra.whittle import Blocks, count_filled, hermitian
+
+DEGREE = 3
+# Each regressor uses up a sample. They may take this share of a block's.
+MOST_SAMPLES = 0.1
+
+
+def without_turns(spectra: Spectra, blocks: Blocks, loudest: float) -> Blocks:
+    """`blocks` less the turns of each direction with over `loudest` times the median variance."""
+    if spectra.is_real:
+        return blocks
+    across = np.eye(len(spectra.channels)) - blocks.reference @ np.linalg.pinv(blocks.reference)
+    variances, directions = np.linalg.eigh(across @ blocks.matrices @ across)
+    turns, used = np.zeros_like(blocks.matrices), np.zeros(len(across))
+    for f, block in enumerate(spectra.blocks()):
+        m, degree = blocks.n_samples[f], min(DEGREE, block.shape[2] - 1)
+        filled = variances[f, -count_filled(blocks.n_dimensions, m) :]
+        n_loud = min(int(np.sum(filled > loudest * np.median(filled))), int(MOST_SAMPLES * m / DEGREE))
+        if n_loud and degree:
+            signals = block @ (spectra.subspace.shrinkage / (blocks.scales[f] * np.sqrt(spectra.n_segments)))
+            turns[f] = _explained_by_turns(signals, signals @ directions[f, :, -n_loud:].conj(), degree)
+            used[f] = n_loud * degree
+    return replace(blocks, matrices=blocks.matrices - turns, n_samples=blocks.n_samples - used, turns=turns)
+
+
+def _explained_by_turns(signals: np.ndarray, sources: np.ndarray, degree: int) -> np.ndarray:
+    """(p, p) the covariance of `signals` (..., bins, p) that `sources` (..., bins, r) times polynomials of
+    frequency explain, beyond what the sources explain alone."""
+    shapes = np.polynomial.legendre.legvander(np.linspace(-1, 1, signals.shape[-2]), degree)
+    regressors = (shapes[:, :, None] * sources[..., None, :]).reshape(-1, (degree + 1) * sources.shape[-1])
+    turning = np.linalg.qr(regressors)[0][:, sources.shape[-1] :]
+    parts = turning.conj().T @ signals.reshape(-1, signals.shape[-1])
+    return hermitian(parts.T @ parts.conj())

@@ -1,0 +1,1 @@
+"""Whether a finding holds, and what geometry alone would give."""

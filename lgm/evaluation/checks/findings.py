@@ -1,0 +1,138 @@
+"""Does the finding hold? Each one goes through the checks and gets a verdict."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lgm.errors import InputError
+from lgm.evaluation.checks.balance import power_balance
+from lgm.evaluation.checks.claims import (
+    Claim,
+    check_adjustment,
+    check_quality_classifier,
+    check_reference,
+    check_tradeoff,
+)
+from lgm.evaluation.checks.power import shares_near
+from lgm.evaluation.checks.tested_values import tested_values, tradeoff_values
+from lgm.evaluation.design import EDGE_NOUNS, NOUNS
+from lgm.evaluation.people import People
+from lgm.evaluation.results import Balance, Check, Classification, Finding, GroupTest, Verdict
+
+if TYPE_CHECKING:
+    from lgm.study import Study
+
+
+def run_checks(
+    study: "Study", claims: Sequence[Claim], quality: Sequence[Balance], classifier: Classification | None
+) -> list[dict[str, Check]]:
+    """The checks of each claim, by name."""
+    if not claims:
+        return []
+    people, level = claims[0].people, claims[0].level
+    measures = quality_measures(study, people)
+    power = {band: _power(study, band, people, level) for band in {claim.test.band for claim in claims}}
+    return [
+        {
+            "reference": reference,
+            "quality": check_adjustment(claim, "recording quality", measures, quality),
+            "power": check_adjustment(claim, "relative band power", *power[claim.test.band]),
+            "quality_classifier": check_quality_classifier(classifier, level),
+            "tradeoff": _check_tradeoff(study, claim),
+        }
+        for claim, reference in zip(claims, _check_references(study, claims), strict=True)
+    ]
+
+
+def quality_measures(study: "Study", people: People) -> dict[str, np.ndarray]:
+    return {name: people.mean(column) for name, column in study.quality.astype(float).items()}
+
+
+def make_finding(
+    test: GroupTest, primary: bool, checks: Mapping[str, Check], level: float, by: str = "group"
+) -> Finding:
+    if not test.significant:
+        checks = {name: _without_outcome(check) for name, check in checks.items()}
+    return Finding(test, primary, _sentence(test, level, by), _verdict(test, checks), dict(checks))
+
+
+def _without_outcome(check: Check) -> Check:
+    """Where no difference was found there is none to lose. What the check measured is still given."""
+    if check.p_value is None:
+        return Check("not applicable", "There is no difference to explain.")
+    effect = "" if check.effect is None else f"an effect of {check.effect:+.2f} and "
+    sentence = f"There is no difference to explain. This check gave {effect}p = {check.p_value:.2g}."
+    return replace(check, outcome="not applicable", sentence=sentence)
+
+
+def _check_references(study: "Study", claims: Sequence[Claim]) -> list[Check]:
+    other = "recorded" if study.reference == "average" else "average"
+    bands = list(dict.fromkeys(claim.test.band for claim in claims))
+    try:
+        refitted = study.refit(other, bands)
+    except InputError as error:
+        return [Check("not checked", f"The {other} reference could not be tried. {error}")] * len(claims)
+    if reason := _no_comparison(study, refitted, bands[0]):
+        return [Check("not checked", reason)] * len(claims)
+    return [
+        check_reference(claim, claim.people.mean(values), other)
+        if (values := tested_values(claim.test, refitted.networks[claim.test.band])) is not None
+        else Check("not checked", f"This could not be measured under the {other} reference.")
+        for claim in claims
+    ]
+
+
+def _no_comparison(study: "Study", refitted: "Study", band: str) -> str | None:
+    if list(refitted.recordings["recording"]) != list(study.recordings["recording"]):
+        return "Some recordings could not be fitted under the other reference."
+    pairs = zip(study.summaries[band], refitted.summaries[band], strict=True)
+    if all(
+        np.linalg.norm(a.covariance - b.covariance) < 1e-3 * np.linalg.norm(a.covariance) for a, b in pairs
+    ):
+        return "The recordings came with an average reference, so there is no other to try."
+    return None
+
+
+def _power(
+    study: "Study", band: str, people: People, level: float
+) -> tuple[dict[str, np.ndarray], list[Balance]]:
+    """The powers to adjust for, and how they and those of narrower bands differ between the groups."""
+    near, inside = ({name: people.mean(v) for name, v in part.items()} for part in shares_near(study, band))
+    return near, power_balance(near | inside, people, level)
+
+
+def _check_tradeoff(study: "Study", claim: Claim) -> Check:
+    values = tradeoff_values(claim.test, study.networks[claim.test.band])
+    if values is None:
+        return Check("not applicable", "No trade-off between edges and hidden variables bears on this.")
+    low, _, high = claim.people.mean(values).T
+    return check_tradeoff(claim, low, high)
+
+
+def _verdict(test: GroupTest, checks: Mapping[str, Check]) -> Verdict:
+    outcomes = {check.outcome for check in checks.values()} - {"not applicable"}
+    if not test.significant:
+        return "no difference found"
+    if "failed" in outcomes:
+        return "does not hold"
+    if "cannot tell" in outcomes:
+        return "cannot tell"
+    return "holds" if outcomes == {"passed"} else "not fully checked"
+
+
+def _sentence(test: GroupTest, level: float, by: str) -> str:
+    first, second = (f"{by} {name}" if name.isdigit() else name for name in test.pair)
+    if test.channels:
+        edge = f"The {EDGE_NOUNS[test.measure]} {'–'.join(test.channels)}"
+        direction = "stronger" if test.effect.value > 0 else "weaker"
+        numbers = f"Cliff's delta {test.effect.value:+.2f}, corrected p = {test.p_corrected:.2g}"
+        return f"{edge} is {direction} in {first} than in {second} in the {test.band} band: {numbers}."
+    noun, (value, low, high) = NOUNS[test.measure], test.difference
+    interval = f"uncorrected {1 - level:.0%} interval {low:.1f} to {high:.1f}"
+    numbers = f"{first} minus {second} is {value:.1f} ({interval}; corrected p = {test.p_corrected:.2g})"
+    if not test.significant:
+        return f"No difference in {noun} was found in the {test.band} band: {numbers}."
+    direction = "more" if test.effect.value > 0 else "fewer"
+    return f"{first} has {direction} {noun} than {second} in the {test.band} band: {numbers}."

@@ -1,0 +1,1 @@
+"""Faulty channels, damage, artefacts, filters and quality."""

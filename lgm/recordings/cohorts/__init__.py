@@ -1,0 +1,1 @@
+"""Who was recorded: BIDS, tables, file-name patterns and the download."""

@@ -1,0 +1,1 @@
+"""What is fitted and subtracted: drift, steady lines and added sources."""

@@ -1,0 +1,1 @@
+"""Matplotlib figures. None names a subject."""

@@ -1,0 +1,219 @@
+"""A Methods paragraph, written from the objects that ran and the results they gave."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+from lgm.evaluation.checks.power import usual_bands
+from lgm.evaluation.people import OTHER_COLUMN
+from lgm.evaluation.results import DipoleNull, Evaluation
+from lgm.evaluation.statistics.permutation import MOST_SHUFFLES
+from lgm.recordings.preprocess import Preprocess, as_list
+from lgm.report.overview import duality_gaps
+from lgm.report.pages.methods_model import model_sentences
+from lgm.report.wording import count, label, listing
+from lgm.spectra import Multitaper, TimeDomain, Welch
+from lgm.spectra.copula import GaussianCopula, NoCopula
+
+if TYPE_CHECKING:
+    from lgm.study import Study
+
+RANKS = "Each channel was mapped to Gaussian scores by its ranks (a Gaussian copula)"
+MARGINALS = {
+    "first": f"{RANKS}, after its drift was regressed out and before the filter and the reference.",
+    "last": f"{RANKS}, after the filter and the reference.",
+    "linear": "Channels were standardised, with no copula.",
+}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The steps that a study was run with."""
+
+    preprocess: Preprocess
+    copula: Any
+    spectrum: Any
+    estimator: Any
+    resamples: int = 0
+    simulated: bool = False
+
+
+def methods_paragraph(
+    study: "Study", setup: Setup, evaluation: Evaluation | None, nulls: Mapping[str, DipoleNull]
+) -> str:
+    sentences = [*_recordings(study, setup), *_spectra(study, setup), *_model(study, setup)]
+    if evaluation:
+        sentences += [*_tests(evaluation), *_classifiers(study, evaluation)]
+    for null in list(nulls.values())[:1]:
+        simulations = count((null.counts["source"] == "null").sum(), "simulated recording")
+        sentences.append(
+            f"As a null, {simulations} of independent dipoles in a spherical head took the same steps. "
+            "Each had the reference and removed directions of one real recording, and sensor noise chosen to "
+            "match the smaller eigenvalues of its covariance."
+        )
+    return " ".join([*sentences, _software(setup, evaluation)])
+
+
+def _recordings(study: "Study", setup: Setup) -> list[str]:
+    settings, people = setup.preprocess, count(study.recordings["subject"].nunique(), "person", "people")
+    recordings = count(len(study.recordings), "simulated recording" if setup.simulated else "recording")
+    prepared = _preparations(study)
+    steps = [
+        f"{step} at {listing(f'{hz:g}' for hz in sorted(used))} Hz"
+        for step, used in (
+            ("high-pass filtered", {one["highpass"] for one in prepared} - {None}),
+            ("low-pass filtered", {one["lowpass"] for one in prepared} - {None}),
+            ("notch filtered", {hz for one in prepared for hz in one["notch"]}),
+        )
+        if used
+    ]
+    steps += [f"resampled to {settings.resample:g} Hz"] if settings.resample else []
+    steps += [
+        "re-referenced to their average"
+        if study.reference == "average"
+        else "kept on their recorded reference"
+    ]
+    sentences = [f"We analysed {recordings} from {people}, and excluded {len(study.excluded)}."]
+    if settings.annotation is not None:
+        sentences.append(f"Only stretches annotated {listing(as_list(settings.annotation))} were used.")
+    cut = "Gaps, constant or clipped stretches and spans marked bad were cut"
+    if settings.artefact_factor:
+        cut += f", as were outlying windows over {settings.artefact_factor:g} times a channel's usual level"
+    sentences += [f"{cut}.", f"The {len(study.channels)} channels in common were {listing(steps)}."]
+    if with_lines := sum(bool(one["lines"]) for one in prepared):
+        sentences.append(f"Steady sinusoidal lines were regressed out of {count(with_lines, 'recording')}.")
+    if any(one["without_evoked"] for one in prepared):
+        sentences.append("The mean response to each kind of event was subtracted from its epochs.")
+    return [*sentences, f"The first {study.seconds:g} s of clean data were used from each recording."]
+
+
+def _preparations(study: "Study") -> list[dict[str, Any]]:
+    """What ran on each recording before its spectra."""
+    return [net.diagnostics["preparation"] for net in next(iter(study.networks.values()))]
+
+
+def _spectra(study: "Study", setup: Setup) -> list[str]:
+    spectrum = setup.spectrum
+    marginals = f"Channels were transformed by {describe(setup.copula)}."
+    if type(setup.copula) in (GaussianCopula, NoCopula):
+        marginals = MARGINALS[_preparations(study)[0]["order"]]
+        if with_sources := sum(bool(one.get("n_added_sources")) for one in _preparations(study)):
+            marginals += f" In {count(with_sources, 'recording')}, shared sources were set aside meanwhile."
+    if type(spectrum) is Multitaper:
+        method = f"Multitaper spectral matrices (time-bandwidth product {spectrum.time_bandwidth:g})"
+    elif type(spectrum) is Welch:
+        method = f"Welch spectral matrices ({spectrum.window_seconds:g} s Hann windows, overlapping by half)"
+    elif type(spectrum) is TimeDomain:
+        method = "Time-domain covariances"
+    else:
+        method = f"Spectral matrices by {describe(spectrum)}"
+    bands = listing(f"{name} ({low:g}–{high:g} Hz)" for name, (low, high) in study.bands.items())
+    levelled = [] if spectrum.is_real else ["Frequencies and segments were weighted by their inverse power."]
+    return [marginals, f"{method} were computed from disjoint segments for {bands}.", *levelled]
+
+
+def _model(study: "Study", setup: Setup) -> list[str]:
+    estimator, fits = setup.estimator, [net for networks in study.networks.values() for net in networks]
+    sentences = [
+        *model_sentences(estimator, fits),
+        f"The estimator was {describe(estimator)}.",
+        f"Of {count(len(fits), 'fit')}, {sum(net.converged for net in fits)} converged.",
+    ]
+    if gaps := duality_gaps(study):
+        sentences.append(f"The largest duality gap of the convex step was {max(gaps):.1e}.")
+    if any(net.lags_tested for net in fits):
+        sentences.append(
+            "Lagged edges were the pairs whose spatially filtered signals had an imaginary coherency that no "
+            f"delay of the amplifier explained, at a family-wise error rate of {fits[0].trust.error_rate:g}."
+        )
+    if study.held_out:
+        sentences.append("Models were fitted on the first three quarters of the data and scored on the rest.")
+    if setup.resamples:
+        sentences.append(f"Uncertainty came from {count(setup.resamples, 'resample')} of the segments.")
+    return sentences
+
+
+def _tests(evaluation: Evaluation) -> list[str]:
+    design, tests = evaluation.design, evaluation.tests
+    groups = listing(f"{name} (n = {n})" for name, n in evaluation.groups.items())
+    adjusted = f", adjusting for {listing(design.covariates)}" if design.covariates else ""
+    sentences = [
+        f"We compared {groups}{', within people,' * evaluation.paired} in their counts of "
+        f"{listing(dict.fromkeys(label(test.measure) for test in tests))} "
+        f"({listing(dict.fromkeys(test.test for test in tests))}{adjusted}).",
+        f"P-values allowed for ties: they were exact, or from up to {MOST_SHUFFLES:,} permutations.",
+        "Effect sizes were the difference of means and Cliff's delta.",
+        f"Holm's correction over {count(len(tests), 'test')} shared a family-wise level of {design.level:g} "
+        f"with a maximum-statistic test of single edges ({design.n_permutations} permutations).",
+    ]
+    sentences += [
+        f"Only the {name} {value} was used."
+        for name, value in (("condition", design.condition), ("group", design.group))
+        if value is not None
+    ]
+    if (evaluation.people["n_recordings"] > 1).any():
+        over = f", over all their {OTHER_COLUMN[evaluation.by]}s" * design.average
+        sentences.append(f"A person's recordings in one {evaluation.by} were averaged{over}.")
+    if any(finding.primary for finding in evaluation.findings):
+        sentences.append(
+            f"The primary test was of {label(design.primary_measure)} in the {evaluation.primary_band} band."
+        )
+    if scores := dict.fromkeys(correlation.score for correlation in evaluation.correlations):
+        sentences.append(
+            f"Counts were correlated with {listing(scores)} within groups, by Spearman's ρ and permutation."
+        )
+    ran = {
+        name
+        for f in evaluation.findings
+        for name, check in f.checks.items()
+        if check.outcome not in ("not checked", "not applicable")
+    }
+    checks = {
+        "reference": "under the other reference",
+        "quality": "given recording quality",
+        "power": "given relative power in the band and in the usual bands that overlap it",
+        "quality_classifier": "against a classifier that saw only the recording set-up",
+        "tradeoff": "across the trade-off between edges and hidden variables",
+    }
+    if ran:
+        sentences.append(
+            f"Findings were checked {listing(text for name, text in checks.items() if name in ran)}."
+        )
+    return sentences
+
+
+def _classifiers(study: "Study", evaluation: Evaluation) -> list[str]:
+    if not evaluation.classifiers:
+        return []
+    bands = listing(f"{name} ({low:.3g}–{high:.3g} Hz)" for name, (low, high) in usual_bands(study).items())
+    power = [f"Band power included the relative power in {bands}."] * ("band_power" in evaluation.classifiers)
+    return [
+        f"People were classified from {listing(map(label, evaluation.classifiers))} features by linear "
+        f"discriminant analysis with equal priors ({evaluation.validation}), with shrinkage set inside each "
+        "fold and p-values by permutation.",
+        *power,
+    ]
+
+
+def _software(setup: Setup, evaluation: Evaluation | None) -> str:
+    packages = {"lgm": "lgm", "MNE-Python": "mne", "NumPy": "numpy", "SciPy": "scipy", "PyTorch": "torch"}
+    if type(setup.estimator).__module__.startswith("lgm.estimators.bayes"):
+        packages["Pyro"] = "pyro-ppl"
+    if evaluation and evaluation.classifiers:
+        packages["scikit-learn"] = "scikit-learn"
+    if evaluation and "tangent" in evaluation.classifiers:
+        packages["pyRiemann"] = "pyriemann"
+    return f"We used {listing(f'{name} {version(package)}' for name, package in packages.items())}."
+
+
+def describe(step: object) -> str:
+    """A step's class, with its settings where it is a dataclass."""
+    fields = dataclasses.fields(step) if dataclasses.is_dataclass(step) else ()
+    settings = [
+        f"{field.name} = {describe(value) if dataclasses.is_dataclass(value) else value}"
+        for field in fields
+        if field.repr and (value := getattr(step, field.name)) is not None
+    ]
+    return type(step).__name__ + (f" ({', '.join(settings)})" if settings else "")

@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import lgm
+from lgm.estimators.convex import refit
+from lgm.estimators.convex.information import Entries
+from lgm.simulate import from_spectrum
+
+
+def blocks_of(truth, spectrum=None):
+    recording = lgm.load_recording(truth.data, sfreq=truth.sfreq)
+    return lgm.standardize(lgm.compute_spectra(recording, {"b": (4, 30)}, spectrum=spectrum)["b"])
+
+
+def refitter_of(blocks):
+    start = np.linalg.inv(blocks.matrices)
+    return refit.Refitter(blocks, start), start
+
+
+@pytest.mark.parametrize("is_complex", [False, True])
+def test_the_information_matrix_is_the_map_it_stands_for(is_complex):
+    rng = np.random.default_rng(0)
+    root = rng.standard_normal((2, 6, 6)) + (1j * rng.standard_normal((2, 6, 6)) if is_complex else 0)
+    G, entries = root @ root.conj().mT, Entries.of(rng.random((6, 6)) < 0.5, is_complex)
+    x = rng.standard_normal(entries.size)
+    assert_allclose(entries.information(G) @ x, entries.pack(np.sum(G @ entries.expand(x) @ G, axis=0)))
+
+
+def test_without_hidden_variables_the_fit_matches_the_data_on_the_graph(monkeypatch):
+    monkeypatch.setattr(refit, "PRIOR_WEIGHT", 1e-9)
+    truth = from_spectrum(10, 30, 0)
+    blocks = blocks_of(truth)
+    refitter, start = refitter_of(blocks)
+    fit = refitter.fit(truth.adjacency, refit.Ranks(0), start)
+    free = truth.adjacency | np.eye(10, dtype=bool)
+    assert fit.converged and not fit.state.K[:, ~free].any()
+    assert_allclose(np.linalg.inv(fit.state.K)[:, free], blocks.matrices[:, free], atol=5e-3)
+
+
+@pytest.mark.parametrize("spectrum", [lgm.Multitaper(), lgm.TimeDomain()])
+def test_wald_statistics_of_false_edges_have_the_mean_of_their_chi_square(spectrum):
+    statistics = []
+    for seed in range(8):
+        blocks = blocks_of(
+            from_spectrum(19, 40, 2, n_edges=0, max_lag=0, coloured=False, seed=seed), spectrum
+        )
+        refitter, start = refitter_of(blocks)
+        graph = from_spectrum(19, 1, 0, n_edges=25, seed=seed).adjacency
+        edges = refitter.estimates(refitter.fit(graph, refit.Ranks(2), start), graph)
+        statistics.append(edges.statistics() / (blocks.parts * len(start)))
+    assert 0.75 < np.mean(statistics) < 1.2
+
+
+def test_dropping_an_edge_predicts_the_refit_without_it():
+    truth = from_spectrum(12, 120, 1, n_edges=8, max_lag=0, coloured=False, seed=3)
+    refitter, start = refitter_of(blocks_of(truth))
+    graph = truth.adjacency | from_spectrum(12, 1, 0, n_edges=10, seed=4).adjacency
+    edges = refitter.estimates(refitter.fit(graph, refit.Ranks(1), start), graph)
+    before = edges.statistics()
+    for index in np.flatnonzero(~truth.adjacency[edges.pairs]):
+        edges.drop(index)
+    fresh = refitter.estimates(refitter.fit(truth.adjacency, refit.Ranks(1), start), truth.adjacency)
+    assert edges.kept.sum() == 8 < len(edges.kept)
+    assert_allclose(edges.statistics()[edges.kept], fresh.statistics(), rtol=0.15)
+    assert not np.allclose(before[edges.kept], fresh.statistics(), rtol=0.15)
