@@ -13,20 +13,20 @@ from lgm.report.wording import listing
 from lgm.study.plan import commonest_reasons
 
 from .context import Job, Results
-from .study_steps import EXCLUDED, build_setup, chosen_recordings, fit_cohort, list_cohort, study_results
+from .study_steps import EXCLUDED, build_steps, chosen_recordings, fit_cohort, list_cohort, study_results
 
 
 def run(job: Job) -> Results:
-    setup, design, cohort = build_setup(job), job.build("design"), list_cohort(job)
+    steps, design, cohort = build_steps(job), job.build("design"), list_cohort(job)
     check_design(cohort.table, design, job.build("bands"))
     people, cohort = select_people(cohort.table, design), chosen_recordings(cohort, design)
     if design.groups is not None:
         cohort = cohort.select(people.by, people.groups)
     # Exclusions must not change the question, by emptying a group or a condition.
     planned = replace(design, by=people.by, groups=people.groups)
-    study = fit_cohort(job, cohort, setup, partial(_check_enough_left, cohort.table, planned))
+    study = fit_cohort(job, cohort, steps, partial(_check_enough_left, cohort.table, planned))
     evaluation = evaluate(study, design)
-    report = StudyReport(study, setup, evaluation.primary_band, evaluation.null, evaluation)
+    report = StudyReport(study, evaluation.primary_band, evaluation.null, evaluation, job.is_simulated)
     return study_results(job, report, design.level)
 
 

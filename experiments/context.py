@@ -21,6 +21,10 @@ class Job:
     cores: int
     choices: Mapping[str, str]
 
+    @property
+    def is_simulated(self) -> bool:
+        return self.choices["data"] == "simulated"
+
     def build(self, group: str) -> Any:
         """The object that a config group describes."""
         return instantiate(self.config[group], _convert_="all")

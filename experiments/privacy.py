@@ -22,7 +22,6 @@ CHOICES |= {"experiment.simulators", "experiment.marginals"}
 CHOICES |= {"design.by", "design.features", "design.primary_band", "design.primary_measure"}
 # How a job is run, which says nothing of what it computes.
 PLUMBING = {"logger", "n_jobs", "cache_dir", "progress", "hydra"}
-MEASURES = ["n_channels", "seconds", "n_edges", "sparsity", "n_hidden", "n_lagged", "converged"]
 WORD = re.compile(r"[\w+-]+")
 
 
@@ -96,5 +95,8 @@ def _parsed(overrides: Sequence[str]) -> list[Override]:
 
 def public_subjects(subjects: "pd.DataFrame") -> "pd.DataFrame":
     """Groups and measures alone, sorted by value so that a row's place does not tell whose it is."""
-    columns = [name for name in ["band", "group", *MEASURES] if name in subjects]
+    from lgm.network.measures import MEASURES  # not for --help
+
+    public = ["band", "group", "n_channels", "seconds", *MEASURES, "converged"]
+    columns = [name for name in public if name in subjects]
     return subjects[columns].sort_values(columns, ignore_index=True)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from omegaconf import OmegaConf
@@ -13,7 +14,6 @@ from lgm.files import safe_name, write_csv
 from lgm.recordings import Cohort
 from lgm.report.figures.study_figures import study_figures
 from lgm.report.overview import elbo_traces, study_metrics
-from lgm.report.pages.methods import Setup
 from lgm.report.pages.study_text import study_page, study_summary
 from lgm.report.study_report import StudyReport
 from lgm.study import Study, run_study
@@ -26,10 +26,10 @@ EXCLUDED = "excluded.csv"
 TABLES = ("subjects", "edges", "excluded", "quality", "null_edges", "people", "edge_tests")
 
 
-def build_setup(job: Job) -> Setup:
+def build_steps(job: Job) -> dict[str, Any]:
     """The steps of the analysis, built before any data is read so that a wrong setting fails at once."""
     steps = {name: job.build(name) for name in ("preprocess", "copula", "spectrum", "estimator")}
-    return Setup(**steps, resamples=job.config.resamples, simulated=job.choices["data"] == "simulated")
+    return steps if hasattr(steps["estimator"], "trust") else steps | {"trust": job.build("trust")}
 
 
 def list_cohort(job: Job) -> Cohort:
@@ -49,7 +49,7 @@ def chosen_recordings(cohort: Cohort, design: Design) -> Cohort:
 
 
 def fit_cohort(
-    job: Job, cohort: Cohort, setup: Setup, check_left: Callable[[pd.DataFrame], None] | None = None
+    job: Job, cohort: Cohort, steps: dict[str, Any], check_left: Callable[[pd.DataFrame], None] | None = None
 ) -> Study:
     """`check_left` sees the exclusions as they grow, and can end a study that they have made pointless."""
     config = job.config
@@ -62,13 +62,10 @@ def fit_cohort(
     return run_study(
         cohort,
         bands=job.build("bands"),
-        preprocess=setup.preprocess,
-        copula=setup.copula,
-        spectrum=setup.spectrum,
-        estimator=setup.estimator,
+        **steps,
         seconds=config.seconds,
         held_out=config.held_out,
-        resamples=setup.resamples,
+        resamples=config.resamples,
         cache_dir=None if config.cache_dir is None else str(config.cache_dir),
         n_jobs=job.cores,
         progress=config.progress,

@@ -13,7 +13,7 @@ from . import shipped
 # What each experiment reads. These list what is used, so a new setting is refused until it is put here.
 EVERY_JOB = ("experiment", "logger", "preset", "n_jobs", "hydra")
 FITTING = ("preprocess", "bands", "copula", "spectrum", "estimator", "progress")
-STUDY = (*FITTING, "data", "seconds", "held_out", "resamples", "cache_dir")
+STUDY = (*FITTING, "data", "seconds", "held_out", "resamples", "cache_dir", "trust.error_rate")
 PRIMARY_BAND = ("design._target_", "design.primary_band")
 CHOSEN_RECORDINGS = ("design.condition", "design.group")
 DIPOLE_NULL = ("design.null_recordings", "design.level", "design.seed")
@@ -75,7 +75,7 @@ class JobSettings:
         if self.experiment is None or self.is_referred_to(key):
             return None
         read = (*EVERY_JOB, *READS[self.experiment])
-        if within(key, *BY_REFERENCE) and "estimator" in read:
+        if within(key, *BY_REFERENCE) and "estimator" in read and key not in read:
             return f"estimator={self.choices.get('estimator')} does not take it."
         if not (within(key, *read) or any(within(part, key) for part in read)):
             hints = INSTEAD.get(self.experiment, {})

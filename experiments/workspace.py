@@ -4,6 +4,7 @@ from typing import Any
 
 from lgm.errors import InputError
 from lgm.evaluation import FEATURE_SETS
+from lgm.network.measures import MEASURES, plotted_measures
 
 from .context import Job, Results
 from .tracking import import_wandb
@@ -40,9 +41,7 @@ def build_workspace(entity: str, project: str, name: str = "lgm", band: str = "b
 
     sections = {
         "Group differences": [
-            bars("Sparsity", f"{band}/sparsity/mean"),
-            bars("Hidden variables", f"{band}/n_hidden/mean"),
-            bars("Lagged edges", f"{band}/n_lagged/mean"),
+            *(bars(MEASURES[name].noun.capitalize(), f"{band}/{name}/mean") for name in plotted_measures()),
             bars("Difference in edges", *with_interval(f"{band}/n_edges/difference")),
             bars("Corrected p within the job", f"{band}/n_edges/p_corrected", f"{band}/n_hidden/p_corrected"),
             bars("Findings", "findings/n_significant", "findings/n_holding"),

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from lgm.errors import InputError
-from lgm.estimators.bootstrap import with_uncertainty
 from lgm.estimators.convex import LatentGraphicalLasso
 from lgm.estimators.protocol import Estimator
 from lgm.network import Network
-from lgm.recordings import Preprocess, load_recording
-from lgm.spectra import Spectrum, compute_spectra
+from lgm.pipeline import Pipeline, given
+from lgm.recordings import Preprocess
+from lgm.spectra import Spectrum
 from lgm.spectra.copula import Copula
-from lgm.spectra.preparation import as_diagnostics
+from lgm.trust import Trust
 
 
 def fit(
@@ -28,6 +27,7 @@ def fit(
     copula: Copula | None = None,
     spectrum: Spectrum | None = None,
     resamples: int = 0,
+    trust: Trust | None = None,
 ) -> Network:
     """The network of one recording between `fmin` and `fmax` Hz.
 
@@ -40,28 +40,14 @@ def fit(
         preprocess: filters, channel choice and artefact limits.
         copula, spectrum: by default `GaussianCopula()` and `Multitaper()`.
         resamples: bootstrap refits for `edge_frequency` and `hidden_interval`.
+        trust: for the default estimator, and for the lagged test of one that states none of its own.
     """
-    if not 0 <= fmin < fmax:
-        raise InputError(f"The band needs 0 <= fmin < fmax, not {fmin} and {fmax}.")
-    preprocess, estimator = preprocess or Preprocess(), estimator or LatentGraphicalLasso()
-    for name, value, method in (
-        ("estimator", estimator, "fit"),
-        ("copula", copula, "scores"),
-        ("spectrum", spectrum, "tapers"),
-    ):
-        if value is not None and (isinstance(value, type) or not hasattr(value, method)):
-            raise InputError(f"{name} must be an object with a {method} method, not {value!r}.")
-    if reference is not None:
-        preprocess = replace(preprocess, reference=reference)
-    recording = load_recording(
-        source, sfreq=sfreq, preprocess=preprocess, channel_names=channel_names, fmin=fmin, fmax=fmax
+    pipeline = Pipeline(
+        bands={"fmin-fmax": (fmin, fmax)},
+        estimator=estimator or LatentGraphicalLasso(**given(trust=trust)),
+        preprocess=replace(preprocess or Preprocess(), **given(reference=reference)),
+        resamples=resamples,
+        **given(copula=copula, spectrum=spectrum, trust=trust),
     )
-    spectra = compute_spectra(recording, {"band": (fmin, fmax)}, copula=copula, spectrum=spectrum)["band"]
-    [network] = estimator.fit([spectra])
-    record = {
-        "dropped": dict(recording.dropped),
-        "notes": list(recording.notes),
-        **as_diagnostics(spectra.preparation),
-    }
-    network = replace(network, diagnostics=network.diagnostics | record)
-    return with_uncertainty(network, spectra, estimator, resamples) if resamples else network
+    [spectra] = pipeline.spectra(pipeline.recording(pipeline.signals(source, sfreq, channel_names))).values()
+    return pipeline.completed(pipeline.fits([spectra])[0], spectra)

@@ -1,5 +1,7 @@
 """What lgm raises and warns about."""
 
+from collections.abc import Iterable
+
 
 class InputError(ValueError):
     """Input that lgm cannot use. The message names the cause and, where there is one, the remedy."""
@@ -15,3 +17,9 @@ class FitError(RuntimeError):
 
 class ConvergenceWarning(UserWarning):
     """A fit stopped before it met its tolerance."""
+
+
+def listed(names: Iterable[str], limit: int = 10) -> str:
+    """Names for a message, which a long list must not drown."""
+    names = list(names)
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")

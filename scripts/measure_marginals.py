@@ -140,7 +140,7 @@ def lines(data: Path, n: int) -> Iterator[Row]:
         hz = 16.7 if i % 3 == 0 else rng.uniform(4, 30)
         reached = rng.permutation(19)[:, None] < rng.integers(2, 20)
         net = fit(empty, form, 10 ** rng.uniform(-0.3, 1) * reached * sine(empty, hz, rng))
-        return net.n_edges > 0, net.n_lagged > 0, round(hz, 1) in net.diagnostics["preparation"]["lines"]
+        return net.n_edges > 0, net.n_lagged > 0, round(hz, 1) in net.record.lines
 
     for form in FORMS:
         edges, lagged, named = np.sum(each(partial(score, form=form), range(2 * n)), axis=0)
@@ -200,7 +200,7 @@ def loud_sources(data: Path, n: int) -> Iterator[Row]:
 
 def real_eeg(data: Path, n: int) -> Iterator[Row]:
     def prepared(path: Path) -> Any:
-        return lgm.compute_spectra(lgm.load_recording(path), {"b": (4, 30)})["b"].preparation
+        return lgm.compute_spectra(lgm.load_recording(path), {"b": (4, 30)})["b"].record
 
     for pattern in REAL:
         found = each(prepared, sorted(data.glob(pattern)))

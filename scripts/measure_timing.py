@@ -101,9 +101,9 @@ def in_turn(data: Path, seeds: Seeds) -> Iterator[Row]:
 
     def before_and_after(case: tuple[int, Path]) -> tuple[int, int, float]:
         raw, rng = mne.io.read_raw(case[1], preload=True), np.random.default_rng(case[0])
-        before = lags_of(lgm.load_recording(raw)).marked
+        before = lags_of(lgm.load_recording(raw)).lagged
         raw.apply_function(partial(in_random_turns, rng=rng), channel_wise=False)
-        after = lags_of(lgm.load_recording(raw)).marked
+        after = lags_of(lgm.load_recording(raw)).lagged
         return before.sum() // 2, after.sum() // 2, dice(before, after) if before.shape == after.shape else 0
 
     found = np.array(each(before_and_after, zip(seeds(26), sorted(data.glob("eyes/**/*.edf")), strict=False)))

@@ -1,7 +1,5 @@
 """How much a network depends on which stretches of the recording it saw."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from lgm.errors import InputError
@@ -13,7 +11,7 @@ MIN_SEGMENTS = 4
 BATCH = 10
 
 
-def with_uncertainty(
+def bootstrapped(
     network: Network, spectra: Spectra, estimator: Estimator, n_resamples: int, seed: int = 0
 ) -> Network:
     """`network` with each edge's frequency and a 90% interval for the hidden count, over bootstrap refits.
@@ -21,8 +19,6 @@ def with_uncertainty(
     Whole segments are drawn, with replacement, since neighbouring samples are not independent.
     """
     n = spectra.n_segments
-    if n_resamples < 2:
-        raise InputError(f"resamples must be at least 2, not {n_resamples}.")
     if n < MIN_SEGMENTS:
         raise InputError(f"Resampling needs at least {MIN_SEGMENTS} segments, and there are {n}.")
     draws = np.random.default_rng(seed).integers(n, size=(n_resamples, n))
@@ -33,4 +29,4 @@ def with_uncertainty(
             counts.append(refit.n_hidden)
     interval = [np.quantile(counts, 0.05, method="lower"), np.quantile(counts, 0.95, method="higher")]
     frequency = np.mean(np.array(graphs), axis=0) if network.has_edges else None
-    return replace(network, edge_frequency=frequency, hidden_interval=np.array(interval))
+    return network.with_uncertainty(edge_frequency=frequency, hidden_interval=np.array(interval))

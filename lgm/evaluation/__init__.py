@@ -3,14 +3,13 @@
 from lgm.evaluation.checks.null import dipole_null
 from lgm.evaluation.decoding.features import Observation, observations
 from lgm.evaluation.decoding.transformer import Features
-from lgm.evaluation.design import FEATURE_SETS, MEASURES, Design
+from lgm.evaluation.design import FEATURE_SETS, Design
 from lgm.evaluation.evaluate import evaluate
 from lgm.evaluation.results import Evaluation
 from lgm.evaluation.statistics.covariates import check_design
 
 __all__ = [
     "FEATURE_SETS",
-    "MEASURES",
     "Design",
     "Evaluation",
     "Features",

@@ -10,7 +10,8 @@ import pandas as pd
 from scipy import stats
 
 from lgm.errors import InputError
-from lgm.evaluation.design import FEATURE_SETS, MEASURES
+from lgm.evaluation.design import FEATURE_SETS
+from lgm.network.measures import MEASURES, tested_measures
 
 BOUNDS = ("", "_low", "_high")
 _TEST = (*(f"difference{bound}" for bound in BOUNDS), "p_corrected", "significant", "verdict")
@@ -118,20 +119,20 @@ def edge_agreement(first: Variant, second: Variant, band: str) -> float:
 
 
 def _row(variant: Variant, band: str, n_tried: int) -> dict[str, Any]:
-    keys = {measure: f"{band}/{measure}/mean" for measure in (*MEASURES, "sparsity")}
+    keys = {measure: f"{band}/{measure}/mean" for measure in MEASURES}
     for bound in BOUNDS:
-        keys |= {f"{m}_difference{bound}": f"{band}/{m}/difference{bound}" for m in MEASURES}
+        keys |= {f"{m}_difference{bound}": f"{band}/{m}/difference{bound}" for m in tested_measures()}
         keys[f"paper_accuracy{bound}"] = f"{band}/sparsity/accuracy{bound}"
         keys |= {
             f"{name}_balanced_accuracy{bound}": f"classification/{name}/balanced_accuracy{bound}"
             for name in FEATURE_SETS
         }
-    keys |= {f"{measure}_p_value": f"{band}/{measure}/p_value" for measure in MEASURES}
+    keys |= {f"{measure}_p_value": f"{band}/{measure}/p_value" for measure in tested_measures()}
     keys |= {"chance": "classification/network/chance", "held_out": f"{band}/held_out_log_likelihood"}
     keys |= {name: f"study/{name}" for name in ("n_recordings", "n_unconverged")}
     keys |= {"fit_seconds": "run/fit_seconds", "run_seconds": "run/seconds"}
     numbers = {column: _number(variant.metrics.get(key)) for column, key in keys.items()}
-    tests = {measure: f"{band}/{measure}" for measure in MEASURES}
+    tests = {measure: f"{band}/{measure}" for measure in tested_measures()}
     tests |= {f"{name}_balanced_accuracy": f"classification/{name}" for name in FEATURE_SETS}
     for column, key in tests.items():
         numbers[f"{column}_p_over_variants"] = _over_variants(
@@ -144,7 +145,7 @@ def _findings(variants: Sequence[Variant], n_tried: int, level: float) -> pd.Dat
     rows = []
     for variant in variants:
         for band in variant.subjects["band"].unique():
-            for measure in (*MEASURES, "edges"):  # of single edges, the clearest
+            for measure in (*tested_measures(), "edges"):  # of single edges, the clearest
                 test = {name: variant.metrics.get(f"{band}/{measure}/{name}") for name in _TEST}
                 if test["significant"]:
                     p = _over_variants(test["p_corrected"], n_tried)

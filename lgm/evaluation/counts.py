@@ -5,41 +5,26 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from lgm.evaluation.design import MEASURES
 from lgm.evaluation.people import People
 from lgm.network import Network
-from lgm.network.applicable import hidden_count
-
-
-def network_counts(networks: Sequence[Network]) -> pd.DataFrame:
-    """A row for each network. NaN marks what was not estimated, which is not the same as none found."""
-    rows = [
-        {
-            "n_edges": net.n_edges,
-            "sparsity": net.sparsity,
-            "n_hidden": hidden_count(net),
-            "n_lagged": net.n_lagged if net.lags_tested else None,
-        }
-        for net in networks
-    ]
-    return pd.DataFrame(rows, dtype=float)
+from lgm.network.measures import measure_table, tested_measures
 
 
 def values_table(networks: Mapping[str, Sequence[Network]], people: People) -> pd.DataFrame:
     """A row for each band and unit."""
     tables = []
     for band, nets in networks.items():
-        counts = network_counts(nets)
+        counts = measure_table(nets)
         names = {"subject": people.subjects, "group": np.array(people.groups)[people.labels], "band": band}
         tables.append(pd.DataFrame(names | dict(zip(counts, people.mean(counts).T, strict=True))))
     return pd.concat(tables, ignore_index=True)
 
 
-def testable(values: pd.DataFrame, measures: Sequence[str] = MEASURES) -> dict[tuple[str, str], np.ndarray]:
+def testable(values: pd.DataFrame, measures: Sequence[str] = ()) -> dict[tuple[str, str], np.ndarray]:
     """From `values_table`, the (n,) values of each (band, measure) that everybody has."""
     return {
         (band, measure): table[measure].to_numpy()
         for band, table in values.groupby("band", sort=False)
-        for measure in measures
+        for measure in measures or tested_measures()
         if table[measure].notna().all()
     }

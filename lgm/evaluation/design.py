@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lgm.errors import InputError
+from lgm.network.measures import tested_measures
 
-NOUNS = {"n_edges": "edges", "n_hidden": "hidden variables", "n_lagged": "lagged edges"}
-MEASURES = tuple(NOUNS)
 EDGE_NOUNS = {"edge": "edge", "lagged": "lagged edge"}
 FEATURE_SETS = ("sparsity", "network", "band_power", "coherence", "tangent", "quality")
 
@@ -60,7 +59,7 @@ class Design:
                 names = [value] if isinstance(value, str | int) else value or ()
                 object.__setattr__(self, field, tuple(dict.fromkeys(map(str, names))))
         _require_known("by", [self.by or "group"], ("group", "condition"))
-        _require_known("primary_measure", [self.primary_measure], MEASURES)
+        _require_known("primary_measure", [self.primary_measure], tested_measures())
         _require_known("features", self.features, FEATURE_SETS)
         if self.groups is not None and len(self.groups) < 2:
             raise InputError(f"groups must name at least two groups, not {list(self.groups)}.")

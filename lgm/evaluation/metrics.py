@@ -6,8 +6,9 @@ No key or value holds the name of a subject, a group or a covariate.
 import math
 from typing import Any
 
-from lgm.evaluation.design import FEATURE_SETS, MEASURES
+from lgm.evaluation.design import FEATURE_SETS
 from lgm.evaluation.results import CHECKS, MATCHED, Estimate, Evaluation, Finding
+from lgm.network.measures import MEASURES, tested_measures
 
 Metrics = dict[str, Any]
 
@@ -36,7 +37,7 @@ def flat_metrics(evaluation: Evaluation) -> Metrics:
     }
     for band in evaluation.bands:
         metrics |= _band(evaluation, band) | _null(evaluation, band)
-        for measure in MEASURES:
+        for measure in tested_measures():
             metrics |= _measure(evaluation, band, measure)
     for name in FEATURE_SETS:
         metrics |= _fields(f"classification/{name}", evaluation.classifiers.get(name), *_CLASSIFIER)
@@ -48,7 +49,7 @@ def _band(evaluation: Evaluation, band: str) -> Metrics:
     edges = evaluation.edges[evaluation.edges["band"] == band]
     clearest = edges.loc[edges["p_corrected"].idxmin()] if len(edges) else {}
     return {
-        **{f"{band}/{measure}/mean": values[measure].mean() for measure in (*MEASURES, "sparsity")},
+        **{f"{band}/{measure}/mean": values[measure].mean() for measure in MEASURES},
         f"{band}/edges/n_differing": edges["significant"].sum(),
         f"{band}/edges/n_holding": (edges["verdict"] == "holds").sum(),
         **{f"{band}/edges/{name}": clearest.get(name) for name in ("p_corrected", "significant", "verdict")},
@@ -84,7 +85,7 @@ def _null(evaluation: Evaluation, band: str) -> Metrics:
     null = evaluation.null.get(band)
     metrics: Metrics = {
         f"{band}/null/{measure}": null and null.counts.loc[null.counts["source"] == "null", measure].mean()
-        for measure in MEASURES
+        for measure in tested_measures()
     }
     metrics[f"{band}/null/n_excess_edges"] = null.edges["excess"].sum() if null and len(null.edges) else None
     for name in MATCHED:

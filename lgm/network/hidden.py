@@ -13,6 +13,10 @@ class HiddenVariables:
     patterns: np.ndarray  # (r, p)
     shares: np.ndarray  # (r, p)
 
+    @property
+    def share(self) -> np.ndarray:
+        return self.shares.sum(axis=0)
+
 
 def describe_hidden(
     sparse: np.ndarray, low_rank: np.ndarray, rank: int, noise: np.ndarray

@@ -23,14 +23,19 @@ LAGS = np.linspace(-0.05, 0.05, 100)
 @dataclass(frozen=True, eq=False)
 class LaggedEdges:
     """Attributes, each (p, p):
-    marked: the lagged pairs.
-    strength: the root mean square over blocks of imaginary partial coherency, less what noise gives.
-    leads: whether channel i leads channel j, for the marked pairs.
+    lagged: the lagged pairs.
+    lagged_strength: the root mean square over blocks of imaginary partial coherency, less what noise gives.
+    leads: whether channel i leads channel j, for the lagged pairs.
     """
 
-    marked: np.ndarray
-    strength: np.ndarray
+    lagged: np.ndarray
+    lagged_strength: np.ndarray
     leads: np.ndarray
+    lags_tested: bool = True
+
+    @classmethod
+    def untested(cls, p: int) -> "LaggedEdges":
+        return cls(np.zeros((p, p), bool), np.zeros((p, p)), np.zeros((p, p), bool), lags_tested=False)
 
 
 def can_test_lags(spectra: Spectra) -> bool:
@@ -43,7 +48,7 @@ def find_lagged_edges(spectra: Spectra, error_rate: float) -> LaggedEdges:
     """The lagged pairs. Where there is none, the chance of marking any is about `error_rate`."""
     p = len(spectra.channels)
     if not can_test_lags(spectra):
-        return LaggedEdges(np.zeros((p, p), bool), np.zeros((p, p)), np.zeros((p, p), bool))
+        return LaggedEdges.untested(p)
     evidence = Evidence.of(Aligned.as_recorded(spectra))
     bounds = _bounds(_partial_coherency(evidence.aligned).real, spectra.freqs, error_rate)
     marked = _strongest_first(evidence, bounds)

@@ -1,6 +1,6 @@
 """From a source to a Recording: read, clean, filter, resample and reference."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -42,14 +42,22 @@ def load_recording(
     """
     preprocess = preprocess or Preprocess()
     check_lowest("fmin", fmin)
-    signals = read_signals(source, sfreq, preprocess, channel_names)
-    check_band(signals, preprocess, fmax)
-    signals = clean(signals, preprocess)
+    signals = clean_signals(source, sfreq, preprocess, channel_names, fmax)
     quality = measure_quality(signals, signals.reference(preprocess.reference) == "average")
-    return prepare(signals, preprocess, fmin, fmax, quality)
+    return replace(prepare(signals, preprocess, fmin, fmax), quality=quality)
 
 
-def check_band(signals: Signals, preprocess: Preprocess, fmax: float | None) -> None:
+def clean_signals(
+    source: Any, sfreq: float | None, preprocess: Preprocess, names: Sequence[str] | None, fmax: float | None
+) -> Signals:
+    signals = read_signals(source, sfreq, preprocess, names)
+    _check_band(signals, preprocess, fmax)
+    # What lies between the annotated stretches that were asked for is the protocol's, and no damage.
+    offered = np.array([[0, signals.data.shape[1]]]) if preprocess.annotation is None else signals.spans
+    return clean(replace(signals, offered=offered), preprocess)
+
+
+def _check_band(signals: Signals, preprocess: Preprocess, fmax: float | None) -> None:
     """Refuse a band that the signals do not hold, and a new rate that makes them too large."""
     if preprocess.resample:
         n_resampled = round(signals.data.shape[1] * preprocess.resample / signals.sfreq)
@@ -65,10 +73,11 @@ def check_band(signals: Signals, preprocess: Preprocess, fmax: float | None) -> 
 
 def outline(signals: Signals, preprocess: Preprocess) -> Recording:
     """The Recording that `prepare` would give, without its samples: enough to count its segments."""
-    rate, spans = signals.sfreq, signals.spans
+    rate, spans, timeline = signals.sfreq, signals.spans, signals.timeline
     if preprocess.resample not in (None, rate):
         lengths = (np.diff(spans).ravel() * preprocess.resample / rate).round().astype(int)
         rate, spans = preprocess.resample, np.column_stack([lengths.cumsum() - lengths, lengths.cumsum()])
+        timeline = timeline.resampled(signals.spans, spans, signals.sfreq)
     located = all(name in signals.positions for name in signals.channels)
     return Recording(
         np.empty((len(signals.channels), 0)),
@@ -79,17 +88,13 @@ def outline(signals: Signals, preprocess: Preprocess) -> Recording:
         reference=signals.reference(preprocess.reference),
         dropped=signals.dropped,
         notes=signals.notes,
+        cuts=signals.cuts,
+        timeline=timeline,
         independent_share=signals.independent_share,
     )
 
 
-def prepare(
-    signals: Signals,
-    preprocess: Preprocess,
-    fmin: float | None,
-    fmax: float | None,
-    quality: Mapping[str, float] | None = None,
-) -> Recording:
+def prepare(signals: Signals, preprocess: Preprocess, fmin: float | None, fmax: float | None) -> Recording:
     """Filter clean signals, take out steady lines, reference and resample. This uses up `signals.data`."""
     signals.data[:, ~covered(signals.spans, signals.data.shape[1])] = 0
     if signals.flat_reference in signals.channels:
@@ -118,7 +123,6 @@ def prepare(
         recording,
         data=data,
         lowpass=lowpass,
-        quality=quality or {},
         band_pass=band_pass,
         lines=tuple(line.frequency for line in lines),
         unfiltered=unfiltered if recording.sfreq == signals.sfreq else None,

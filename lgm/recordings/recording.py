@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lgm.recordings.cleaning.filters import BandPass
+from lgm.recordings.timeline import Timeline
 from lgm.recordings.unfiltered import Unfiltered
 
 
@@ -30,6 +31,8 @@ class Recording:
         unfiltered: the signals before those steps, for a copula that comes first. It is ignored once `data`
             has been changed.
         notes: sentences on what the file lacks, or holds and could not be used.
+        cuts: the seconds that were cut, by cause.
+        timeline: each sample's time in the source, and the events that cover it.
     """
 
     data: np.ndarray
@@ -46,6 +49,8 @@ class Recording:
     lines: tuple[float, ...] = ()
     unfiltered: Unfiltered | None = field(default=None, repr=False)
     notes: tuple[str, ...] = ()
+    cuts: Mapping[str, float] = field(default_factory=dict)
+    timeline: Timeline = field(default_factory=Timeline)
 
     @property
     def seconds(self) -> float:

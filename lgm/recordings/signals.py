@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from lgm.errors import InputError
+from lgm.errors import InputError, listed
+from lgm.recordings.timeline import Timeline
 
 MAX_CHANNELS = 512
 MAX_HOURS = 24
@@ -52,6 +53,7 @@ class Signals:
         trials: the epochs whose evoked response is still to be removed.
         independent_share: the share of the degrees of freedom that this removal left.
         notes: sentences on what the file lacks, or holds and could not be used.
+        offered: the spans that cleaning started from.
     """
 
     data: np.ndarray
@@ -71,6 +73,8 @@ class Signals:
     trials: Trials | None = None
     independent_share: float = 1.0
     notes: tuple[str, ...] = ()
+    timeline: Timeline = field(default_factory=Timeline)
+    offered: np.ndarray | None = None
 
     @property
     def seconds(self) -> float:
@@ -122,5 +126,5 @@ def check_size(n_channels: int, n_samples: int, sfreq: float) -> None:
 def check_enough_channels(n_channels: int, dropped: Mapping[str, str]) -> None:
     if n_channels < 2:
         reasons = [f"{name} ({why})" for name, why in dropped.items()]
-        left_out = f" Left out: {', '.join(reasons[:8])}{', ...' * (len(reasons) > 8)}." if reasons else ""
+        left_out = f" Left out: {listed(reasons)}." if reasons else ""
         raise InputError(f"A network needs two channels or more, and {n_channels} can be used.{left_out}")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from lgm.evaluation.counts import network_counts
 from lgm.network import Network
+from lgm.network.measures import measure_table
 
 if TYPE_CHECKING:
     from lgm.study import Study
@@ -38,7 +38,7 @@ class BandOverview:
 def band_overviews(study: "Study") -> list[BandOverview]:
     overviews = []
     for band, networks in study.networks.items():
-        counts = network_counts(networks)
+        counts = measure_table(networks)
         edges, hidden = counts["n_edges"].dropna(), counts["n_hidden"].dropna()
         across = _across_tradeoff(networks).median()
         overview = BandOverview(
@@ -88,7 +88,7 @@ def study_metrics(study: "Study") -> dict[str, Any]:
     for band in band_overviews(study):
         key = f"{band.name}/elbo"
         metrics[key] = float(elbo[key].iloc[-1]) if key in elbo else None
-        means = network_counts(study.networks[band.name]).mean()
+        means = measure_table(study.networks[band.name]).mean()
         metrics |= {f"{band.name}/{measure}/mean": float(mean) for measure, mean in means.items()}
         across = _across_tradeoff(study.networks[band.name]).mean()
         metrics |= {f"{band.name}/tradeoff/{name}": float(mean) for name, mean in across.items()}

@@ -9,7 +9,6 @@ import numpy as np
 from lgm.evaluation.people import select_people
 from lgm.evaluation.results import DipoleNull, Evaluation
 from lgm.report.overview import BandOverview, band_overviews
-from lgm.report.pages.methods import Setup
 
 if TYPE_CHECKING:
     from lgm.study import Study
@@ -22,10 +21,10 @@ class StudyReport:
     """`band` is the primary band, and `evaluation` is None for recordings without groups."""
 
     study: "Study"
-    setup: Setup
     band: str
     nulls: dict[str, DipoleNull]
     evaluation: Evaluation | None = None
+    simulated: bool = False
 
     @cached_property
     def bands(self) -> list[BandOverview]:

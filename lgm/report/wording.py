@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
+from lgm.network.measures import MEASURES
+
 NOT_APPLICABLE = "n/a"
 NAMES = {
-    "n_edges": "edges",
-    "n_hidden": "hidden variables",
-    "n_lagged": "lagged edges",
     "edges": "single edges",
     "sfreq": "sampling rate (Hz)",
     "n_signals": "signals in the file",
@@ -20,7 +19,7 @@ NAMES = {
 
 
 def label(name: str) -> str:
-    return NAMES.get(name, name.replace("_", " "))
+    return MEASURES[name].noun if name in MEASURES else NAMES.get(name, name.replace("_", " "))
 
 
 def text(value: object) -> str:

@@ -12,10 +12,10 @@ from tqdm.auto import tqdm
 from lgm.errors import InputError
 from lgm.estimators.protocol import Estimator
 from lgm.network import Network
-from lgm.network.applicable import hidden_count
-from lgm.recordings import Preprocess, load_recording
+from lgm.pipeline import Pipeline, given
+from lgm.recordings import Preprocess
 from lgm.simulate import Simulation, from_head, from_spectrum, from_var
-from lgm.spectra import Spectrum, compute_spectra
+from lgm.spectra import Spectrum
 from lgm.spectra.copula import Copula
 
 SIMULATORS: dict[str, Callable[..., Simulation]] = {
@@ -46,7 +46,7 @@ def score_network(network: Network, truth: Simulation) -> dict[str, Any]:
             recall=hits / truth.adjacency.sum() if truth.adjacency.any() else np.nan,
             false_edges=(found.sum() - hits) // 2,
         )
-    hidden = hidden_count(network)
+    hidden = network.n_hidden if network.fits_hidden else None
     return scores | {
         "found_hidden": np.nan if hidden is None else hidden,
         "hidden_exact": np.nan if hidden is None else hidden == truth.n_hidden,
@@ -79,6 +79,8 @@ def score_recovery(
     grid = list(product(simulators, n_channels, seconds, n_hidden, marginals))
     if not grid or repeats < 1:
         raise InputError("The recovery grid is empty: give every condition a value, and at least one repeat.")
+    steps = given(preprocess=preprocess, copula=copula, spectrum=spectrum)
+    pipeline = Pipeline(bands={"band": band}, estimator=estimator, **steps)
     rng, rows = np.random.default_rng(seed), []
     for condition in tqdm(grid, desc="Conditions", disable=not progress):
         simulator, p, length, hidden, marginal = condition
@@ -86,21 +88,10 @@ def score_recovery(
         truths = [
             SIMULATORS[simulator](p, length, hidden, marginals=marginal, seed=int(one)) for one in seeds
         ]
-        spectra = []
-        for truth in truths:
-            recording = load_recording(
-                truth.data,
-                sfreq=truth.sfreq,
-                channel_names=truth.channels,
-                preprocess=preprocess,
-                fmin=band[0],
-                fmax=band[1],
-            )
-            spectra.append(
-                compute_spectra(recording, {"band": band}, copula=copula, spectrum=spectrum)["band"]
-            )
+        recordings = (pipeline.recording(pipeline.signals(t.data, t.sfreq, t.channels)) for t in truths)
+        spectra = [pipeline.spectra(recording)["band"] for recording in recordings]
         started = time.perf_counter()
-        networks = estimator.fit(spectra)
+        networks = pipeline.fits(spectra)
         shared = {"fit_seconds": (time.perf_counter() - started) / repeats}
         for repeat, (network, truth) in enumerate(zip(networks, truths, strict=True)):
             labels = dict(zip(CONDITIONS, condition, strict=True))

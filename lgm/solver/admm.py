@@ -1,4 +1,4 @@
-"""ADMM with Anderson mixing, for the problems that are too ill-conditioned for gradient steps."""
+"""ADMM with Anderson mixing, for the latent likelihoods that are too ill-conditioned for gradient steps."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,9 @@ import torch
 from torch import Tensor
 
 from lgm.solver.batches import adjoint_product, hermitian, inner, take
-from lgm.solver.problem import Point, Problem, best_low_rank, clip, duality_gap, evaluate
+from lgm.solver.latent import LatentLikelihood, Point
+from lgm.solver.penalties import GroupLasso
+from lgm.solver.protocols import Penalty, duality_gap
 
 MEMORY = 10
 CERTIFY_EVERY = 10
@@ -14,15 +16,18 @@ REBALANCE_EVERY = 40
 RHO = 1.5
 
 
-def admm(problem: Problem, start: Point, tol: float, max_iter: int) -> tuple[Point, Tensor, Tensor]:
-    """The best point, the gap (B,) and the iteration count (B,) of each problem."""
-    original = problem
-    scales = problem.rough_diagonal().mean(dim=1, keepdim=True).sqrt()
+def admm(
+    original: LatentLikelihood, penalty: GroupLasso, start: Point, scales: Tensor, tol: float, max_iter: int
+) -> tuple[Point, Tensor, Tensor]:
+    """The best point, the gap (B,) and the iteration count (B,) of each problem.
+
+    It works on K_ij / (s_i s_j), for `scales` s (B, 1, 1, p) that bring the diagonal near 1.
+    """
     outer = scales.mT * scales
-    problem = problem.rescaled(scales)
+    fit, penalty = original.rescaled(scales), GroupLasso(penalty.alpha * outer)
     best = start.K / outer
-    K, L = best.clone(), best_low_rank(original, start) / outer
-    U = clip(-start.gradient * outer, problem.alpha)
+    K, L = best.clone(), original.low_rank(start) / outer
+    U = penalty.project(-start.gradient * outer)
 
     gaps = scales.new_full((len(K),), torch.inf)
     n_iter = torch.full_like(gaps, max_iter, dtype=torch.long)
@@ -32,14 +37,14 @@ def admm(problem: Problem, start: Point, tol: float, max_iter: int) -> tuple[Poi
             rho = _balance(K, U)
             state = torch.stack([K + U / rho, L], dim=1)
             history = _History.empty(state)
-        image = _sweep(problem, rho, state)
+        image = _sweep(fit, penalty, rho, state)
         state = _mix(history, state, image, (iteration - 1) % REBALANCE_EVERY)
         if iteration % CERTIFY_EVERY and iteration < max_iter:
             continue
         Y, L = hermitian(image).unbind(dim=1)
-        excess = clip(Y, problem.alpha / rho)
+        excess = penalty.project(Y, 1 / rho)
         K, U = Y - excess, rho * excess
-        gap = duality_gap(problem, evaluate(problem, K).objective, U)
+        gap = duality_gap(fit, penalty, fit.evaluate(K).loss + penalty.value(K), U)
         better = gap < gaps[active]
         best[active[better]], gaps[active[better]] = K[better], gap[better]
         go_on = gap > tol
@@ -47,9 +52,9 @@ def admm(problem: Problem, start: Point, tol: float, max_iter: int) -> tuple[Poi
             n_iter[active[~go_on]] = iteration
             if not go_on.any():
                 break
-            problem, history = take(problem, go_on), take(history, go_on)
+            fit, penalty, history = take(fit, go_on), take(penalty, go_on), take(history, go_on)
             active, rho, state, K, L, U = (tensor[go_on] for tensor in (active, rho, state, K, L, U))
-    return evaluate(original, best * outer), gaps, n_iter
+    return original.evaluate(best * outer), gaps, n_iter
 
 
 def _balance(K: Tensor, U: Tensor) -> Tensor:
@@ -57,24 +62,24 @@ def _balance(K: Tensor, U: Tensor) -> Tensor:
     return (RHO * (inner(U, U) / inner(K, K)).sqrt()).clamp(min=1e-6)
 
 
-def _sweep(problem: Problem, rho: Tensor, state: Tensor) -> Tensor:
+def _sweep(fit: LatentLikelihood, penalty: Penalty, rho: Tensor, state: Tensor) -> Tensor:
     """One pass over Ω, L and K for the constraint Ω = K − L + C, whose multiplier is U.
 
     The `state` (B, 2, F, p, p) is Y = K + U/ρ, from which the proximal map gives both, and L.
     """
     Y, L = state.unbind(dim=1)
-    scaled_U = clip(Y, problem.alpha / rho)
-    target = Y - 2 * scaled_U + problem.offset
+    scaled_U = penalty.project(Y, 1 / rho)
+    target = Y - 2 * scaled_U + fit.offset
 
-    d, V = torch.linalg.eigh(target - L - problem.S / rho)
+    d, V = torch.linalg.eigh(target - L - fit.S / rho)
     d = d[..., None, :]
     # The positive root of ω² − dω − 1/ρ, in a form that does not cancel for either sign of d.
     larger = (d.abs() + (d**2 + 4 / rho).sqrt()) / 2
     omega = adjoint_product(V, torch.where(d > 0, larger, 1 / (rho * larger)))
 
-    d, V = torch.linalg.eigh(target - omega - torch.diag_embed((problem.beta / rho)[:, :, 0]))
+    d, V = torch.linalg.eigh(target - omega - torch.diag_embed((fit.beta / rho)[:, :, 0]))
     L = adjoint_product(V, d[..., None, :].clamp(min=0))
-    return torch.stack([omega + L - problem.offset + scaled_U, L], dim=1)
+    return torch.stack([omega + L - fit.offset + scaled_U, L], dim=1)
 
 
 class _History(NamedTuple):

@@ -1,11 +1,11 @@
 """Arithmetic on batches of block matrices (B, F, p, p). Sums keep the shape (B, 1, 1, 1), to broadcast."""
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import torch
 from torch import Tensor
 
-Fields = TypeVar("Fields", bound=tuple)
+Fields = TypeVar("Fields")
 
 
 def total(X: Tensor) -> Tensor:
@@ -50,9 +50,9 @@ def hermitian(X: Tensor) -> Tensor:
 def take(fields: Fields, which: Tensor) -> Fields:
     """Some members of a batch that is held as a named tuple of tensors."""
     make: Any = type(fields)
-    return make(*(tensor[which] for tensor in fields))
+    return make(*(tensor[which] for tensor in cast(tuple, fields)))
 
 
-def put(fields: Fields, which: Tensor, values: Fields) -> None:
+def put(fields: tuple, which: Tensor, values: tuple) -> None:
     for tensor, value in zip(fields, values, strict=True):
         tensor[which] = value

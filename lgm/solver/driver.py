@@ -12,7 +12,8 @@ from lgm.devices import find_device, map_chunks
 from lgm.errors import ConvergenceWarning, InputError
 from lgm.solver.admm import admm
 from lgm.solver.batches import diagonal, hermitian, put, take
-from lgm.solver.problem import ROUNDING, Problem, best_low_rank
+from lgm.solver.latent import ROUNDING, LatentLikelihood
+from lgm.solver.penalties import GroupLasso
 from lgm.solver.proximal import proximal_gradient
 
 PROXIMAL_ITERATIONS = 12
@@ -62,7 +63,7 @@ def solve(
         alpha, beta: broadcast against `...`. `beta=inf` means no hidden variables.
         tol: the duality gap to reach. A `ConvergenceWarning` says when `max_iter` came first.
         penalize_diagonal: with F = 1, α = λγ and β = λ, this gives the paper's (6).
-        offset: a known positive semidefinite C like S, added to Ω inside log det. See `lgm.spectra.whittle`.
+        offset: a known positive semidefinite C like S, added to Ω inside log det.
         device: where to compute; by default where S is. Results come back to where S is.
     """
     matrices = _as_tensor(S, "S")
@@ -70,13 +71,13 @@ def solve(
     matrices = matrices.to(home if device is None else find_device(device))
     if not tol > 0 or max_iter < 1:
         raise InputError(f"tol and max_iter must be positive, not {tol} and {max_iter}.")
-    problem, shape = _pose(matrices, alpha, beta, offset, penalize_diagonal)
+    fit, penalty, shape = _pose(matrices, alpha, beta, offset, penalize_diagonal)
 
     def solve_chunk(chunk: Tensor) -> _Answers:
         with torch.no_grad():
-            return _solve(take(problem, chunk), tol, max_iter)
+            return _solve(take(fit, chunk), take(penalty, chunk), tol, max_iter)
 
-    answers = _Answers(*map(torch.cat, zip(*map_chunks(solve_chunk, problem.S), strict=True)))
+    answers = _Answers(*map(torch.cat, zip(*map_chunks(solve_chunk, fit.S), strict=True)))
     converged = answers.gap <= tol
     if not converged.all():
         warnings.warn(
@@ -109,22 +110,25 @@ class _Answers(NamedTuple):
     n_iter: Tensor
 
 
-def _solve(problem: Problem, tol: float, max_iter: int) -> _Answers:
-    point, gap, n_iter = proximal_gradient(problem, tol, min(PROXIMAL_ITERATIONS, max_iter))
+def _solve(fit: LatentLikelihood, penalty: GroupLasso, tol: float, max_iter: int) -> _Answers:
+    rough = fit.ridge_diagonal(penalty.alpha.amax(dim=-2, keepdim=True) / fit.S.shape[1] ** 0.5)
+    start = torch.diag_embed(rough[:, :, 0]).to(fit.S.dtype)
+    point, gap, n_iter = proximal_gradient(fit, penalty, start, tol, min(PROXIMAL_ITERATIONS, max_iter))
     hard = gap > tol
     if hard.any() and max_iter > PROXIMAL_ITERATIONS:
+        scales, left = rough[hard].mean(dim=1, keepdim=True).sqrt(), max_iter - PROXIMAL_ITERATIONS
         finish, gap[hard], more = admm(
-            take(problem, hard), take(point, hard), tol, max_iter - PROXIMAL_ITERATIONS
+            take(fit, hard), take(penalty, hard), take(point, hard), scales, tol, left
         )
         put(point, hard, finish)
         n_iter[hard] += more
     rank = (point.d > 1).sum(dim=(2, 3))
-    return _Answers(point.K, hermitian(best_low_rank(problem, point)), rank, gap, n_iter)
+    return _Answers(point.K, hermitian(fit.low_rank(point)), rank, gap, n_iter)
 
 
 def _pose(
     S: Tensor, alpha: Any, beta: Any, offset: Any, penalize_diagonal: bool
-) -> tuple[Problem, tuple[int, ...]]:
+) -> tuple[LatentLikelihood, GroupLasso, tuple[int, ...]]:
     """The flat batch of problems, and the shape that it came in."""
     if S.ndim < 2 or S.shape[-1] != S.shape[-2] or S.numel() == 0:
         raise InputError(f"S must have the shape (..., F, p, p), not {tuple(S.shape)}.")
@@ -151,7 +155,7 @@ def _pose(
         offset = S.new_zeros(len(S), 1, 1, 1)
     else:
         offset = _as_tensor(offset, "offset").to(S).expand(*shape, *block_shape).reshape(S.shape)
-    return Problem(S, alpha * penalized, beta.expand(-1, 1, 1, p), offset), shape
+    return LatentLikelihood(S, beta.expand(-1, 1, 1, p), offset), GroupLasso(alpha * penalized), shape
 
 
 def _as_tensor(values: Any, name: str) -> Tensor:

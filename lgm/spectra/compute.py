@@ -118,7 +118,7 @@ def _spectra(
 ) -> dict[str, Spectra]:
     check_bands(recording, bands)
     n_segments, length = segments.shape
-    linear, scores, preparation = gaussian_scores(recording, segments, n_training, copula)
+    linear, scores, record = gaussian_scores(recording, segments, n_training, copula)
     common_mode = 1 / linear[:, : n_training * length].std(axis=1)
     common_mode /= np.linalg.norm(common_mode)
     training = slice(n_training * length)
@@ -166,7 +166,7 @@ def _spectra(
             channels=recording.channels,
             subspace=subspace,
             positions=recording.positions,
-            preparation=preparation,
+            record=record,
             sfreq=recording.sfreq if recording.band_pass is None else recording.band_pass.sfreq,
             common_mode=common_mode,
         )

@@ -21,7 +21,7 @@ from lgm.recordings.recording import Recording
 from lgm.recordings.unfiltered import Unfiltered
 from lgm.spectra.copula import Copula, GaussianCopula, NoCopula
 from lgm.spectra.marginals import Ranking, skew_beside_source
-from lgm.spectra.preparation import Preparation
+from lgm.spectra.record import Record
 from lgm.spectra.source_search import find_sources, gain_beside_loudest, in_scores
 from lgm.spectra.subspace import ROUNDING_VARIANCE
 
@@ -37,7 +37,7 @@ class Scored(NamedTuple):
 
     linear: np.ndarray
     scores: np.ndarray
-    preparation: Preparation
+    record: Record
 
 
 def gaussian_scores(recording: Recording, segments: np.ndarray, n_training: int, copula: Copula) -> Scored:
@@ -48,7 +48,7 @@ def gaussian_scores(recording: Recording, segments: np.ndarray, n_training: int,
 
     def in_order(order: str) -> Scored:
         scores = (NoCopula() if order == "linear" else copula).scores(data, training)
-        return Scored(data, scores, _preparation(recording, order, recording.lines, scores))
+        return Scored(data, scores, _record(recording, segments, order, recording.lines, scores))
 
     if not isinstance(copula, GaussianCopula):
         return in_order("linear" if type(copula) is NoCopula else "last")
@@ -122,9 +122,9 @@ def _copula_first(
     ranked = without_evoked(replace(signals, data=ranked, spans=spans)).data
     ranked = filter_and_reference(ranked, spans, band_pass, average)
     scores = np.take(ranked, segments.ravel(), axis=1)
-    preparation = _preparation(recording, "first", tuple(line.frequency for line in lines), scores)
-    preparation = replace(preparation, n_added_sources=patterns.sources.shape[1] if patterns else 0)
-    return Scored(scores, scores, preparation), Ranking(training, training_scores, recording.sfreq).gain()
+    record = _record(recording, segments, "first", tuple(line.frequency for line in lines), scores)
+    record = replace(record, n_added_sources=patterns.sources.shape[1] if patterns else 0)
+    return Scored(scores, scores, record), Ranking(training, training_scores, recording.sfreq).gain()
 
 
 def _recorded_lines(unfiltered: Unfiltered, spans: np.ndarray, band_pass: BandPass) -> tuple[Line, ...]:
@@ -135,19 +135,24 @@ def _recorded_lines(unfiltered: Unfiltered, spans: np.ndarray, band_pass: BandPa
     return find_lines(level, spans, band_pass.sfreq, (lowest, band_pass.sfreq / 2))
 
 
-def _preparation(
-    recording: Recording, order: str, lines: tuple[float, ...], scores: np.ndarray
-) -> Preparation:
+def _record(
+    recording: Recording, segments: np.ndarray, order: str, lines: tuple[float, ...], scores: np.ndarray
+) -> Record:
     used = recording.band_pass or BandPass(recording.sfreq, None, None)
-    lowpass = used.lowpass if used.has_lowpass else None
-    rounded = tuple(sorted({round(line, 1) for line in lines}))
-    return Preparation(
-        order,
-        used.highpass,
-        lowpass,
-        used.notch,
-        rounded,
-        recording.reference,
+    return Record(
+        channels=recording.channels,
+        dropped=dict(recording.dropped),
+        cuts=dict(recording.cuts),
+        notes=recording.notes,
+        highpass=used.highpass,
+        lowpass=used.lowpass if used.has_lowpass else None,
+        notch=used.notch,
+        lines=tuple(sorted({round(line, 1) for line in lines})),
+        resampled_to=recording.sfreq if recording.sfreq != used.sfreq else None,
+        reference=recording.reference,
         without_evoked=bool(recording.independent_share < 1),
+        order=order,
         still_skewed=skew_beside_source(scores) > MAX_SKEW,
+        segment_times=tuple(recording.timeline.times(segments[:, 0], recording.sfreq).tolist()),
+        segment_events=tuple(recording.timeline.events(segments[:, segments.shape[1] // 2])),
     )

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lgm.errors import InputError
-from lgm.spectra.preparation import Preparation
+from lgm.spectra.record import Record
 from lgm.spectra.subspace import Subspace
 
 
@@ -27,7 +27,7 @@ class Spectra:
         samples_per_segment: (F,) effective samples that one segment gives each block.
         segment_weights: (segments,) likewise over time, so that a burst cannot outweigh the other segments.
         segment_ids: (segments,) which segment of the recording each is; a resample repeats some.
-        preparation: what ran between the clean signals and the scores.
+        record: what ran between the source and these spectra.
         sfreq: the rate before any resampling, whose period bounds the delays between channels.
         common_mode: (p,) the pattern in the scores of a signal that is equal in all channels.
     """
@@ -44,7 +44,7 @@ class Spectra:
     channels: tuple[str, ...]
     subspace: Subspace
     positions: np.ndarray | None = None
-    preparation: Preparation | None = None
+    record: Record | None = None
     sfreq: float | None = None
     common_mode: np.ndarray | None = None
 
@@ -100,7 +100,8 @@ class Spectra:
         if chosen.size == 0 or self.segment_ids[chosen].size == 0:
             raise InputError("take() needs at least one segment.")
         by_segment = ("coefficients", "segment_weights", "segment_ids")
-        return replace(self, **{name: getattr(self, name)[chosen] for name in by_segment})
+        record = self.record and self.record.take(chosen)
+        return replace(self, record=record, **{name: getattr(self, name)[chosen] for name in by_segment})
 
     def digest(self) -> str:
         """A hash of everything that a fit can depend on."""

@@ -26,7 +26,8 @@ class Cache:
             )
             return cls(None)
         return cls(
-            settings.cache_dir / hashlib.sha256(f"{digest} {settings.resamples}".encode()).hexdigest()[:24]
+            settings.cache_dir
+            / hashlib.sha256(f"{digest} {settings.resamples} {settings.trust}".encode()).hexdigest()[:24]
         )
 
     def get(self, digest: str) -> Network | None:

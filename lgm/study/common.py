@@ -5,13 +5,13 @@ so that no rule can remove a whole one.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from lgm.errors import InputError
+from lgm.errors import InputError, listed
 from lgm.spectra.resolution import check_resolved
 from lgm.study.settings import Settings
 from lgm.study.survey import Survey
@@ -113,8 +113,3 @@ def _cells(table: pd.DataFrame, rows: pd.Index) -> pd.Series:
     cells = table.loc[rows].groupby(["group", "condition"]).ngroup()
     alone = ~cells.duplicated(keep=False)
     return cells.mask(alone, -1 if alone.sum() > 1 else cells.mode()[0])
-
-
-def listed(names: Iterable[str], limit: int = 10) -> str:
-    names = list(names)
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")

@@ -13,15 +13,14 @@ import numpy as np
 from tqdm import tqdm
 
 from lgm.errors import FitError, InputError, InvalidFitError
-from lgm.estimators.bootstrap import with_uncertainty
 from lgm.network import Network
+from lgm.pipeline import with_record
 from lgm.recordings import Cohort
 from lgm.recordings.formats.reading import read_signals
-from lgm.recordings.loading import outline, prepare
+from lgm.recordings.loading import outline
 from lgm.recordings.signals import Signals
-from lgm.spectra import BandSummary, Spectra, band_summaries, compute_spectra, split_spectra
+from lgm.spectra import BandSummary, Spectra, band_summaries
 from lgm.spectra.compute import count_training
-from lgm.spectra.preparation import Preparation, as_diagnostics
 from lgm.study.cache import Cache
 from lgm.study.settings import Settings
 from lgm.study.stretch import stretch_quality
@@ -39,7 +38,6 @@ class Fit:
     summaries: dict[str, BandSummary]
     digests: dict[str, str]
     quality: dict[str, float]
-    preparation: Preparation | None
     networks: dict[str, Network] = field(default_factory=dict)
     held_out: dict[str, float] = field(default_factory=dict)
     n_cached: int = 0
@@ -93,7 +91,10 @@ def _fit_batch(
         with _refusal_kept(refused, row, f"Computing the spectra of {names[row]}"):
             loaded[row] = _load(cohort.sources[row], cohort.sfreq, survey, channels, settings)
     for item in loaded.values():
-        item.fit.networks = {band: net for band, key in item.fit.digests.items() if (net := cache.get(key))}
+        cached = {band: cache.get(key) for band, key in item.fit.digests.items()}
+        item.fit.networks = {
+            band: with_record(net, item.training[band]) for band, net in cached.items() if net
+        }
         item.fit.n_cached = len(item.fit.networks)
     try:
         _complete(list(loaded.values()), settings, cache)
@@ -108,12 +109,6 @@ def _fit_batch(
                 _complete([item], settings, cache)
         if not refused.keys() & loaded.keys():
             warnings.warn(f"{estimator} fits recordings only one by one. Together: {together}", stacklevel=2)
-    for item in loaded.values():
-        record = as_diagnostics(item.fit.preparation)
-        item.fit.networks = {
-            band: replace(net, diagnostics=net.diagnostics | record)
-            for band, net in item.fit.networks.items()
-        }
     return {row: refused[row] if row in refused else loaded[row].fit for row in surveys}
 
 
@@ -136,25 +131,19 @@ def _load(
     assert settings.seconds is not None
     segments = settings.spectrum.segments(outlined)[: round(settings.seconds / survey.segment_seconds)]
     fitted = segments[: count_training(len(segments))] if settings.held_out else segments
-    quality = stretch_quality(signals, survey.offered, outlined, fitted)
+    quality = stretch_quality(signals, outlined, fitted)
 
-    recording = prepare(signals, settings.preprocess, settings.fmin, settings.fmax)
-    options: dict[str, Any] = {
-        "copula": settings.copula,
-        "spectrum": settings.spectrum,
-        "seconds": segments.size / recording.sfreq,
-    }
-    held_out = {}
+    recording, held_out = settings.recording(signals), {}
+    seconds = segments.size / recording.sfreq
     if settings.held_out:
-        parts = split_spectra(recording, settings.bands, **options)
+        parts = settings.split_spectra(recording, seconds)
         training, held_out = ({band: pair[k] for band, pair in parts.items()} for k in (0, 1))
     else:
-        training = compute_spectra(recording, settings.bands, **options)
+        training = settings.spectra(recording, seconds)
     fit = Fit(
         band_summaries(recording, settings.bands, segments=fitted),
         digests={band: spectra.digest() for band, spectra in training.items()},
         quality={"directions_removed": max(spectra.n_removed for spectra in training.values()), **quality},
-        preparation=next(iter(training.values())).preparation,
     )
     return _Loaded(fit, training, held_out)
 
@@ -176,13 +165,10 @@ def _complete(batch: Sequence[_Loaded], settings: Settings, cache: Cache) -> Non
     """Fit, in one call, the networks that these recordings still lack, and score the held-out data."""
     todo = [(item, band) for item in batch for band in settings.bands if band not in item.fit.networks]
     started = time.perf_counter()
-    networks = list(settings.estimator.fit([item.training[band] for item, band in todo])) if todo else []
-    if len(networks) != len(todo) or not all(isinstance(network, Network) for network in networks):
-        raise InvalidFitError("An estimator's fit must return one Network for each Spectra.")
+    networks = settings.fits([item.training[band] for item, band in todo])
     elapsed = time.perf_counter() - started
     for (item, band), network in zip(todo, networks, strict=True):
-        if settings.resamples:
-            network = with_uncertainty(network, item.training[band], settings.estimator, settings.resamples)
+        network = settings.completed(network, item.training[band])
         cache.put(item.fit.digests[band], network)
         item.fit.networks[band] = network
         item.fit.seconds += elapsed / len(todo)

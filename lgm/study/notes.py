@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from lgm.study.common import listed
+from lgm.errors import listed
 from lgm.study.survey import Survey
 
 

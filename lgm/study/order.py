@@ -8,7 +8,6 @@ import numpy as np
 
 from lgm.errors import InputError
 from lgm.recordings import Cohort
-from lgm.recordings.loading import prepare
 from lgm.spectra.compute import count_training, first_segments
 from lgm.spectra.copula import Copula, GaussianCopula
 from lgm.spectra.scores import gaussian_scores
@@ -33,8 +32,8 @@ def common_copula(
             signals = surveyed_signals(
                 cohort.sources[rows[at]], cohort.sfreq, surveys[rows[at]], channels, settings
             )
-            recording = prepare(signals, settings.preprocess, settings.fmin, settings.fmax)
+            recording = settings.recording(signals)
             segments = first_segments(recording, settings.spectrum, settings.seconds)
             n_training = count_training(len(segments)) if settings.held_out else len(segments)
-            votes[gaussian_scores(recording, segments, n_training, copula).preparation.order] += 1
+            votes[gaussian_scores(recording, segments, n_training, copula).record.order] += 1
     return replace(copula, order=max(votes, key=votes.__getitem__))

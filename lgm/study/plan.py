@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from lgm.errors import InputError
+from lgm.errors import InputError, listed
 from lgm.recordings import Cohort
 from lgm.recordings.preprocess import as_list
 from lgm.spectra.compute import MIN_SEGMENTS
@@ -13,7 +13,6 @@ from lgm.study.common import (
     common_channels,
     common_segment_seconds,
     lacking,
-    listed,
     too_broken,
     too_short,
     unresolved,

@@ -10,16 +10,15 @@ from lgm.recordings.signals import Signals
 from lgm.recordings.spans import covered
 
 
-def stretch_quality(
-    signals: Signals, offered: np.ndarray, recording: Recording, segments: np.ndarray
-) -> dict[str, float]:
+def stretch_quality(signals: Signals, recording: Recording, segments: np.ndarray) -> dict[str, float]:
     """The quality of the unfiltered `signals` where `recording`, made from them, has these `segments`.
 
-    `seconds_cut` is what cleaning took from the `offered` spans between the first segment and the last.
+    `seconds_cut` is what cleaning took from the offered spans between the first segment and the last.
     """
     used = _before_resampling(np.column_stack([segments[:, 0], segments[:, -1] + 1]), recording, signals)
     n_samples = signals.data.shape[1]
-    cut = covered(offered, n_samples) & ~covered(signals.spans, n_samples)
+    assert signals.offered is not None
+    cut = covered(signals.offered, n_samples) & ~covered(signals.spans, n_samples)
     return {
         "seconds_cut": float(cut[used[0, 0] : used[-1, 1]].sum() / signals.sfreq),
         **measure_signal(replace(signals, spans=used), recording.reference == "average"),

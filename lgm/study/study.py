@@ -11,14 +11,16 @@ import pandas as pd
 from lgm.errors import InputError
 from lgm.estimators.protocol import Estimator
 from lgm.network import Network
+from lgm.pipeline import Pipeline, checked_bands, given
 from lgm.recordings import Cohort, Preprocess
 from lgm.recordings.cleaning.quality import describe_file
-from lgm.spectra import BandSummary, Multitaper, Spectrum
-from lgm.spectra.copula import Copula, GaussianCopula
+from lgm.spectra import BandSummary, Spectrum
+from lgm.spectra.copula import Copula
 from lgm.study.fitting import fit_cohort
 from lgm.study.plan import Plan, plan_like, plan_study
-from lgm.study.settings import Settings, checked_bands
-from lgm.study.tables import COUNTS, edge_rows, network_row
+from lgm.study.settings import Settings
+from lgm.study.tables import edge_rows, network_row, whole_numbers
+from lgm.trust import Trust
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +68,11 @@ class Study:
         """The length of every recording's segments."""
         return self.plan.segment_seconds
 
+    @property
+    def pipeline(self) -> Pipeline:
+        """The steps that every recording took."""
+        return self.plan.settings
+
     def quality_table(self) -> pd.DataFrame:
         """A row per recording: its quality measures, and then facts of its whole file."""
         files = pd.DataFrame([describe_file(survey.signals) for survey in self.plan.surveys.values()])
@@ -77,7 +84,7 @@ class Study:
         results = pd.DataFrame(
             {"band": band, **network_row(self.networks[band][row], self.summaries[band][row])}
             for row, band in index
-        ).astype(dict.fromkeys(COUNTS, "Int64"))
+        ).astype(dict.fromkeys(whole_numbers(), "Int64"))
         if self.held_out is not None:
             results["held_out_log_likelihood"] = [self.held_out[band][row] for row, band in index]
         people = self.recordings.loc[[row for row, _ in index]].reset_index(drop=True)
@@ -116,6 +123,7 @@ def run_study(
     preprocess: Preprocess | None = None,
     copula: Copula | None = None,
     spectrum: Spectrum | None = None,
+    trust: Trust | None = None,
     seconds: float | None = None,
     held_out: bool = False,
     resamples: int = 0,
@@ -127,6 +135,7 @@ def run_study(
     """Fit every recording in every band. One that cannot be used is listed in `excluded`.
 
     Args:
+        trust: for the lagged test of an estimator that states none of its own.
         seconds: the length of clean data to use. By default, that of the shortest recording that stays.
         held_out: fit on the first three quarters, and score the rest.
         resamples: bootstrap each network this many times.
@@ -137,15 +146,10 @@ def run_study(
     Raises:
         FitError: the estimator, or another step after reading, broke. Its cause is the real error.
     """
-    limits = checked_bands(bands)
     settings = Settings(
-        bands=limits,
-        fmin=min(fmin for fmin, _ in limits.values()),
-        fmax=max(fmax for _, fmax in limits.values()),
-        preprocess=preprocess or Preprocess(),
-        copula=copula or GaussianCopula(),
-        spectrum=spectrum or Multitaper(),
+        bands=checked_bands(bands),
         estimator=estimator,
+        **given(preprocess=preprocess, copula=copula, spectrum=spectrum, trust=trust),
         seconds=seconds,
         held_out=held_out,
         resamples=resamples,

@@ -11,9 +11,7 @@ from tqdm import tqdm
 
 from lgm.errors import InputError
 from lgm.recordings import Cohort
-from lgm.recordings.cleaning.steps import clean
-from lgm.recordings.formats.reading import read_signals
-from lgm.recordings.loading import check_band, outline
+from lgm.recordings.loading import outline
 from lgm.recordings.recording import Recording
 from lgm.recordings.signals import Signals
 from lgm.spectra import Spectrum
@@ -31,14 +29,12 @@ class Survey:
     """Attributes:
     signals: the cleaned signals. Their data are empty, unless there was room to keep them.
     n_samples: the length of the data as read.
-    offered: the spans that cleaning started from.
     outline: the recording that the signals will give, without its samples.
     n_segments, segment_seconds: how the clean data are cut.
     """
 
     signals: Signals
     n_samples: int
-    offered: np.ndarray
     outline: Recording
     n_segments: int
     segment_seconds: float
@@ -72,22 +68,15 @@ def survey_cohort(cohort: Cohort, settings: Settings) -> tuple[dict[int, Survey]
 
 
 def _survey(source: Any, sfreq: float | None, settings: Settings, room: float) -> Survey | str:
-    preprocess = settings.preprocess
     try:
-        signals = read_signals(source, sfreq, preprocess)
-        check_band(signals, preprocess, settings.fmax)
-        n_samples = signals.data.shape[1]
-        # What lies between the annotated stretches that were asked for is the protocol's, and no damage.
-        offered = np.array([[0, n_samples]]) if preprocess.annotation is None else signals.spans
-        signals = clean(signals, preprocess)
-        recording = outline(signals, preprocess)
+        signals = settings.signals(source, sfreq)
+        recording = outline(signals, settings.preprocess)
         n_segments, length = first_segments(recording, settings.spectrum, None).shape
         return Survey(
             signals
             if signals.data.nbytes <= room
             else replace(signals, data=np.empty((len(signals.channels), 0))),
-            n_samples,
-            offered,
+            signals.data.shape[1],
             recording,
             n_segments,
             length / recording.sfreq,

@@ -6,35 +6,37 @@ import numpy as np
 import pandas as pd
 
 from lgm.network import Network
-from lgm.network.applicable import hidden_count
+from lgm.network.measures import MEASURES
 from lgm.spectra import BandSummary
 
-# Whole numbers, which are empty where the model has no such thing.
-COUNTS = (
-    *("n_edges", "n_hidden", "n_lagged", "countable_hidden", "n_lasting"),
-    *("n_edges_fewest", "n_edges_most", "n_hidden_fewest", "n_hidden_most"),
-)
+
+def whole_numbers() -> list[str]:
+    """The columns that hold counts, and are empty where the model has no such thing."""
+    ranges = ["n_edges_fewest", "n_edges_most", "n_hidden_fewest", "n_hidden_most"]
+    return [
+        *(name for name, one in MEASURES.items() if one.is_count),
+        "countable_hidden",
+        "n_lasting",
+        *ranges,
+    ]
 
 
 def network_row(network: Network, summary: BandSummary) -> dict[str, Any]:
-    hidden, lasting = hidden_count(network), network.lasting
+    lasting = network.lasting
     row = {
-        "n_channels": len(network.channels),
+        "n_channels": len(network.nodes),
         "seconds": network.seconds,
-        "n_edges": network.n_edges,
-        "sparsity": np.nan if network.sparsity is None else network.sparsity,
-        "n_hidden": hidden,
-        "n_lagged": network.n_lagged if network.lags_tested else None,
+        **{name: np.nan if (value := one.of(network)) is None else value for name, one in MEASURES.items()},
         "converged": network.converged,
         "gap": network.diagnostics.get("gap", np.nan),
         "detectable_coherence": network.detectable_coherence,
-        "countable_hidden": None if hidden is None else network.countable_hidden,
+        "countable_hidden": network.countable_hidden if network.fits_hidden else None,
         "relative_power": float(np.mean(summary.relative_power)),
     }
     row["n_lasting"] = None if lasting is None else int(lasting.sum()) // 2
     row["n_edges_fewest"], row["n_edges_most"] = network.edge_range or (None, None)
     row["n_hidden_fewest"], row["n_hidden_most"] = network.hidden_range or (None, None)
-    if network.hidden_interval is not None and hidden is not None:
+    if network.hidden_interval is not None and network.fits_hidden:
         row["n_hidden_low"], row["n_hidden_high"] = network.hidden_interval
     return row
 
@@ -47,7 +49,7 @@ def edge_rows(network: Network) -> pd.DataFrame:
     columns = {
         "channel_a": names[a],
         "channel_b": names[b],
-        "strength": np.nan if adjacency is None else network.partial_coherence[a, b],
+        "strength": np.nan if adjacency is None else network.weights[a, b],
         "edge": None if adjacency is None else adjacency[a, b],
         "lasting": None if network.lasting is None else network.lasting[a, b],
         "lagged": network.lagged[a, b],

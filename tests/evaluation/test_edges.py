@@ -14,9 +14,7 @@ def compare(strengths, people, covariates, error_share=1.0):
     none = np.zeros((len(CHANNELS),) * 2)
     networks = {
         str(band): [
-            SimpleNamespace(
-                channels=CHANNELS, partial_coherence=s, adjacency=s > 0, lagged=none, lagged_strength=none
-            )
+            SimpleNamespace(channels=CHANNELS, weights=s, adjacency=s > 0, lagged=none, lagged_strength=none)
             for s in each
         ]
         for band, each in enumerate(strengths)

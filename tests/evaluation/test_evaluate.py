@@ -21,9 +21,11 @@ from lgm.evaluation import FEATURE_SETS, Design, Features, evaluate, observation
 from lgm.evaluation.checks.null import compare_with_null
 from lgm.evaluation.decoding.classification import _kernels
 from lgm.evaluation.decoding.features import feature_blocks
-from lgm.recordings import Cohort, Preprocess
+from lgm.network.measures import MEASURES, Measure
+from lgm.network.uncertainty import Uncertainty
+from lgm.recordings import Cohort
+from lgm.report.figures.groups import plot_measures
 from lgm.report.overview import study_metrics
-from lgm.report.pages.methods import Setup
 from lgm.report.pages.study_text import study_page, study_summary
 from lgm.report.study_report import StudyReport
 from lgm.simulate import from_dipoles
@@ -31,6 +33,10 @@ from lgm.study import Study, run_study
 
 PAIRS = ((3, 14), (5, 12), (8, 18))
 QUICK = {"n_permutations": 199, "null_recordings": 0, "features": ()}
+
+
+def with_model(net, **changes):
+    return replace(net, model=replace(net.model, **changes))
 
 
 def record(seed, coherence):
@@ -87,7 +93,7 @@ def test_metrics_are_strict_json_without_names(evaluation):
 
 
 def test_a_model_without_edges_has_the_same_keys(study, evaluation):
-    networks = {"broad": [replace(net, has_edges=False) for net in study.networks["broad"]]}
+    networks = {"broad": [with_model(net, has_edges=False) for net in study.networks["broad"]]}
     other = evaluate(
         replace(study, networks=networks), Design(null_recordings=0, scores="Years", checks=False)
     )
@@ -178,7 +184,7 @@ def test_only_an_edge_that_the_null_lacks_is_in_excess(study):
     networks = study.networks["broad"][::2]
     extra = np.zeros((19, 19))
     extra[0, 18] = extra[18, 0] = 0.01
-    cohort = [replace(net, sparse=net.sparse + extra) for net in networks]
+    cohort = [with_model(net, sparse=net.sparse + extra) for net in networks]
     edges = compare_with_null(cohort, networks, 0.05).edges
     assert edges.loc[edges["excess"], ["channel_a", "channel_b"]].to_numpy().tolist() == [["Fp1", "O2"]]
 
@@ -198,7 +204,7 @@ def test_the_transformer_works_in_a_pipeline_on_plain_networks(study):
     pipeline = make_pipeline(Features("network"), RidgeClassifier())
     assert cross_val_score(pipeline, networks, study.recordings["group"], cv=4).mean() > 0.75
     with pytest.raises(InputError, match="channels"):
-        Features().fit(networks).transform([replace(networks[0], channels=networks[0].channels[::-1])])
+        Features().fit(networks).transform([replace(networks[0], nodes=networks[0].channels[::-1])])
     with pytest.raises(InputError, match="nothing for the tangent"):
         Features("tangent").fit(networks)
 
@@ -207,16 +213,14 @@ def test_network_features_know_no_power(study, rng):
     net = study.networks["broad"][1]
     gains = rng.uniform(0.5, 2, net.scales.shape)
     outer = gains[:, :, None] * gains[:, None]
-    louder = replace(net, sparse=net.sparse / outer, low_rank=net.low_rank / outer, scales=net.scales * 7)
+    louder = with_model(net, sparse=net.sparse / outer, low_rank=net.low_rank / outer, scales=net.scales * 7)
     before, after = Features().fit(study.networks["broad"]).transform([net, louder])
     assert after == pytest.approx(before, abs=1e-6)
 
 
 def told(study, evaluation):
     """The terminal's summary and the page."""
-    settings = study.plan.settings
-    setup = Setup(Preprocess(), settings.copula, settings.spectrum, settings.estimator)
-    report = StudyReport(study, setup, "broad", evaluation.null, evaluation)
+    report = StudyReport(study, "broad", evaluation.null, evaluation)
     return "\n".join(study_summary(report)), study_page(report, {})
 
 
@@ -251,10 +255,10 @@ def with_tradeoff(study, lasts):
     extra[*np.argwhere(np.triu(~base.adjacency, 1))[:8].T] = True
     networks = []
     for row, net in enumerate(study.networks["broad"]):
-        net = replace(net, sparse=base.sparse + row % 2 * 0.01 * (extra | extra.T), low_rank=base.low_rank)
+        net = with_model(net, sparse=base.sparse + row % 2 * 0.01 * (extra | extra.T), low_rank=base.low_rank)
         graphs = np.array([net.adjacency if lasts else base.adjacency, net.adjacency, net.adjacency])
         networks.append(
-            replace(net, tradeoff_graphs=graphs, tradeoff_hidden=net.n_hidden + np.array([2, 0, 0]))
+            net.with_uncertainty(tradeoff_graphs=graphs, tradeoff_hidden=net.n_hidden + np.array([2, 0, 0]))
         )
     return replace(study, networks={"broad": networks})
 
@@ -281,9 +285,9 @@ def test_the_tables_give_the_range_and_mark_the_lasting_edges(study):
 
 
 def test_a_model_without_hidden_variables_or_a_tradeoff_reports_neither(study):
-    lacking = {"n_hidden": 0, "tradeoff_graphs": None, "tradeoff_hidden": None}
     networks = [
-        replace(net, diagnostics={"fits_hidden": False}, **lacking) for net in study.networks["broad"]
+        replace(with_model(net, n_hidden=0, fits_hidden=False), uncertainty=Uncertainty())
+        for net in study.networks["broad"]
     ]
     plain = replace(study, networks={"broad": networks})
     assert plain.subjects_table()[["n_hidden", "countable_hidden", "n_edges_most"]].isna().all(axis=None)
@@ -293,3 +297,15 @@ def test_a_model_without_hidden_variables_or_a_tradeoff_reports_neither(study):
         is study_metrics(plain)["broad/tradeoff/edges_most"]
         is None
     )
+
+
+def test_a_new_measure_is_in_the_tables_tests_checks_figures_and_metrics(study, monkeypatch):
+    pull = Measure("lagged strength", lambda net: net.lagged_strength[net.lagged].sum(), is_count=False)
+    monkeypatch.setitem(MEASURES, "pull", pull)
+    evaluation = evaluate(study, Design(**QUICK, primary_measure="pull"))
+    finding = evaluation.findings[0]
+    assert finding.sentence.startswith("patient has less lagged strength")
+    assert finding.checks["reference"].outcome == "passed"
+    assert study.subjects_table()["pull"].tolist() == [pull.of(net) for net in study.networks["broad"]]
+    assert evaluation.metrics()["broad/pull/significant"] and study_metrics(study)["broad/pull/mean"] > 0
+    assert plot_measures(evaluation).axes[-1].get_ylabel() == "lagged strength"

@@ -17,7 +17,7 @@ def averaged(simulation):
 
 
 def test_volume_conduction_gives_no_lagged_edges():
-    assert sum(lagged_in(averaged(from_dipoles(seed=seed))).marked.any() for seed in range(20)) <= 1
+    assert sum(lagged_in(averaged(from_dipoles(seed=seed))).lagged.any() for seed in range(20)) <= 1
 
 
 def test_bursts_that_all_sources_share_give_no_lagged_edges():
@@ -27,7 +27,7 @@ def test_bursts_that_all_sources_share_give_no_lagged_edges():
         recording = lgm.Recording(
             envelope * from_dipoles(seed=seed).data, 128, tuple("abcdefghijklmnopqrs"), np.array([[0, 7680]])
         )
-        found += find_lagged_edges(lgm.compute_spectra(recording, {"b": (4, 30)})["b"], 0.02).marked.any()
+        found += find_lagged_edges(lgm.compute_spectra(recording, {"b": (4, 30)})["b"], 0.02).lagged.any()
     assert found <= 1
 
 
@@ -37,7 +37,7 @@ def test_lagged_pairs_are_found_without_their_echoes():
         pairs = three_pairs(seed)
         lagged = lagged_in(averaged(from_dipoles(seed=seed, pairs=pairs.tolist())))
         hits += lagged.leads[pairs[:, 0], pairs[:, 1]].sum()
-        marked += lagged.marked.sum() // 2
+        marked += lagged.lagged.sum() // 2
     assert hits >= 0.8 * 24 and 2 * hits / (24 + marked) >= 0.85
 
 
@@ -61,7 +61,7 @@ def score(change, seeds=range(8), **settings):
         pairs = three_pairs(seed)
         data = change(from_dipoles(seed=seed, pairs=pairs.tolist(), **settings).data, seed)
         lagged = lagged_in(data - data.mean(axis=0))
-        hits, marked = hits + lagged.marked[*pairs.T].sum(), marked + lagged.marked.sum() // 2
+        hits, marked = hits + lagged.lagged[*pairs.T].sum(), marked + lagged.lagged.sum() // 2
     return hits / (3 * len(seeds)), marked - hits
 
 
@@ -81,21 +81,21 @@ def test_pairs_are_found_beside_an_amplifiers_delays_or_a_loud_source(change):
 )
 def test_channels_sampled_in_turn_give_no_lagged_edges(reference):
     recordings = (reference(in_turn(from_dipoles(seed=seed).data, seed)) for seed in range(8))
-    assert sum(lagged_in(data).marked.sum() // 2 for data in recordings) <= 1
+    assert sum(lagged_in(data).lagged.sum() // 2 for data in recordings) <= 1
 
 
 def test_a_lone_pair_needs_a_lag_of_over_one_sample():
     data = np.random.default_rng(0).standard_normal((6, 128 * 120))
     data[1] += data[4]
     for turn, n_lagged in ((0.8, 0), (2, 1)):
-        assert lagged_in(sample_in_turn(data, turn * np.eye(6)[4])).marked.sum() // 2 == n_lagged
+        assert lagged_in(sample_in_turn(data, turn * np.eye(6)[4])).lagged.sum() // 2 == n_lagged
 
 
 def test_sampling_real_eeg_in_turn_adds_no_lagged_edges(real_eeg):
     counts = []
     for seed, path in enumerate(sorted(real_eeg.glob("eyes/*.edf"))[:4]):
         data = lgm.load_recording(path, preprocess=lgm.Preprocess(reference="recorded")).data
-        counts.append([lagged_in(x - x.mean(axis=0)).marked.sum() // 2 for x in (data, in_turn(data, seed))])
+        counts.append([lagged_in(x - x.mean(axis=0)).lagged.sum() // 2 for x in (data, in_turn(data, seed))])
     before, after = np.sum(counts, axis=0)
     assert 0 < after <= before + 2
 
@@ -115,7 +115,7 @@ def test_the_leader_is_found_whatever_the_polarity(sign, band, delay):
     lagged = lagged_in(data, band)
     assert np.argwhere(lagged.leads).tolist() == [[4, 1]]
     phases = 2 * np.pi * np.linspace(*band) * delay / 128
-    assert lagged.strength[1, 4] == pytest.approx(
+    assert lagged.lagged_strength[1, 4] == pytest.approx(
         0.6 / 1.36**0.5 * np.sqrt(np.mean(np.sin(phases) ** 2)), rel=0.15
     )
 

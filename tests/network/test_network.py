@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_equal
 from scipy import signal, stats
 
 import lgm
+from lgm.network.models import PairModel
 from lgm.simulate import from_spectrum
 from lgm.simulate.processing import remove_components
 
@@ -22,8 +23,7 @@ def net():
 def test_saving_keeps_every_field_and_needs_no_pickle(net, tmp_path):
     net.save(tmp_path / "rest.network")
     loaded = lgm.Network.load(tmp_path / "rest.network")
-    for field in dataclasses.fields(net):
-        assert_equal(getattr(loaded, field.name), getattr(net, field.name))
+    assert_equal(*(dataclasses.asdict(one) for one in (loaded, net)))
     with np.load(tmp_path / "rest.network", allow_pickle=False) as stored:
         assert stored["format_version"] == 2 and all(stored[name].dtype != object for name in stored)
 
@@ -108,3 +108,13 @@ def test_an_indefinite_fit_is_refused():
     identity = np.broadcast_to(np.eye(8), spectra.matrices.shape)
     with pytest.raises(lgm.InputError, match="positive definite"):
         lgm.Network.from_fit(spectra, identity, 2 * identity)
+
+
+def test_a_network_needs_neither_channels_nor_a_k(tmp_path):
+    weights = np.array([[0, 0.5, 0], [0.5, 0, 0], [0, 0, 0]])
+    lgm.Network(("a-lh", "b-lh", "a-rh"), None, (8, 13), 60, PairModel(weights)).save(tmp_path / "a.npz")
+    net = lgm.Network.load(tmp_path / "a.npz")
+    assert (net.adjacency == (weights > 0)).all() and "1 edges, 0 lagged, no hidden" in net.summary()
+    assert net.plot().axes[0].get_title().startswith("1 edge") and not hasattr(net, "sparse")
+    with pytest.raises(lgm.InputError, match="symmetric"):
+        PairModel(np.triu(weights))

@@ -34,7 +34,11 @@ def test_the_nose_is_up_and_the_left_ear_is_left(net):
 def test_lines_join_the_edges_and_an_arrow_points_at_the_channel_that_follows(net, on_head):
     leads = np.zeros_like(net.leads)
     leads[7, 2] = True
-    net = replace(net, leads=leads, lagged=leads | leads.T, positions=net.positions if on_head else None)
+    net = replace(
+        net,
+        lag_test=replace(net.lags, leads=leads, lagged=leads | leads.T),
+        positions=net.positions if on_head else None,
+    )
     ax, xy = Figure().subplots(), head_of(net).xy
     assert net.plot(ax) is ax.figure
 
@@ -59,7 +63,7 @@ def test_an_edge_goes_round_the_channel_in_its_way(net):
 
 def test_channel_names_stay_text_and_the_callers_style_is_kept(net):
     before = dict(mpl.rcParams)
-    figure = replace(net, channels=(r"$\nope$", *net.channels[1:])).plot()
+    figure = replace(net, nodes=(r"$\nope$", *net.channels[1:])).plot()
     figure.canvas.draw()
     plt.close(figure)
     assert r"$\nope$" in [text.get_text() for text in figure.axes[0].texts]
@@ -68,14 +72,16 @@ def test_channel_names_stay_text_and_the_callers_style_is_kept(net):
 
 def test_an_empty_or_unconverged_fit_says_so(net):
     ax = Figure().subplots()
-    replace(net, sparse=net.sparse * np.eye(19), converged=False).plot(ax)
+    replace(net, model=replace(net.model, sparse=net.sparse * np.eye(19)), converged=False).plot(ax)
     assert "not converged" in ax.get_title()
     assert any("could be missed" in text.get_text() for text in ax.texts)
 
 
 @pytest.mark.parametrize("on_head", [True, False])
 def test_each_hidden_variable_and_kind_of_uncertainty_gets_a_panel(net, on_head):
-    net = replace(net, positions=net.positions if on_head else None, edge_frequency=net.adjacency * 1.0)
+    net = replace(net, positions=net.positions if on_head else None).with_uncertainty(
+        edge_frequency=net.adjacency * 1.0
+    )
     hidden, graphs = plot_hidden(net), plot_marginal_and_conditional(net)
     assert sum(ax.get_title().startswith("Hidden") for ax in hidden.axes) == 2 * net.n_hidden == 4
     assert f"Frequency in resamples\n{net.n_edges} edges at 0.9 or more" in [
@@ -88,7 +94,7 @@ def test_an_edge_that_does_not_last_is_dashed_and_the_counts_show_their_range(ne
     fewer, (a, b) = net.adjacency.copy(), np.argwhere(net.adjacency)[0]
     fewer[a, b] = fewer[b, a] = False
     graphs, ax = np.array([fewer, net.adjacency, net.adjacency]), Figure().subplots()
-    replace(net, tradeoff_graphs=graphs, tradeoff_hidden=np.array([3, 2, 2])).plot(ax)
+    net.with_uncertainty(tradeoff_graphs=graphs, tradeoff_hidden=np.array([3, 2, 2])).plot(ax)
     *_, edges, _ = (part for part in ax.collections if isinstance(part, LineCollection))
     assert [dashes is not None for _, dashes in edges.get_linestyles()] == [True] + [False] * (
         net.n_edges - 1

@@ -56,7 +56,7 @@ def test_bent_marginals_give_the_scores_of_the_gaussian_signals(marginals, form)
     expected = load(TRUTH.data / TRUTH.data.std(axis=1, keepdims=True), form).data
     recording = load(TRUTH.with_marginals(marginals).data, form)
     found = scored(recording)
-    assert found.preparation.order == "first"
+    assert found.record.order == "first"
     assert mismatch(found.scores, expected) < 0.03 < mismatch(scored(recording, "last").scores, expected)
 
 
@@ -79,14 +79,10 @@ def test_a_log_normal_network_is_recovered_through_drift_and_mains():
     data = TRUTH.with_marginals("lognormal").data + 20 * sine(0.2) + 20 * sine(50)
     net = lgm.fit(source_of(data, "Raw"))
     assert dice(net.adjacency, TRUTH.adjacency) >= 0.95 and net.n_hidden == 2
-    expected = {"highpass": 1, "lowpass": 42, "notch": [], "lines": [50], "reference": "average"}
-    assert net.diagnostics["preparation"] == {
-        "order": "first",
-        "without_evoked": False,
-        "still_skewed": False,
-        "n_added_sources": 0,
-        **expected,
-    }
+    record = net.record
+    assert (record.order, record.highpass, record.lowpass, record.lines) == ("first", 1, 42, (50.0,))
+    assert not (record.still_skewed or record.n_added_sources or record.without_evoked)
+    assert record.reference == "average" and not record.notch
 
 
 @pytest.mark.parametrize("marginals", ["gaussian", "lognormal"])
@@ -115,8 +111,8 @@ def test_a_line_in_the_band_is_named_and_joins_no_channels(form):
         for keep in (False, True)
     )
     assert (removed.n_edges, removed.n_lagged, removed.n_hidden) == (0, 0, 0)
-    assert removed.diagnostics["preparation"]["lines"] == [16.7]
-    assert kept.n_edges + kept.n_lagged + kept.n_hidden > 0 and not kept.diagnostics["preparation"]["lines"]
+    assert removed.record.lines == (16.7,)
+    assert kept.n_edges + kept.n_lagged + kept.n_hidden > 0 and not kept.record.lines
 
 
 def test_in_short_epochs_a_line_is_told_from_a_rhythm_by_its_steadiness():
@@ -176,8 +172,8 @@ def test_a_loud_source_costs_no_channel(reached):
 def test_real_eeg_is_ranked_last_unless_a_loud_source_is_added(real_eeg):
     recording = lgm.load_recording(min(real_eeg.glob("ds004504/*/eeg/*.edf")))
     loud = 10 * recording.data.std() * PATTERN * np.resize(GAUSSIAN, recording.data.shape[1])
-    assert scored(recording).preparation.order == "last"
-    assert scored(replace(recording, data=recording.data + loud)).preparation.order == "linear"
+    assert scored(recording).record.order == "last"
+    assert scored(replace(recording, data=recording.data + loud)).record.order == "linear"
 
 
 def test_no_copula_means_none():
@@ -186,7 +182,7 @@ def test_no_copula_means_none():
         lgm.compute_spectra(recording, BAND, copula=copula)["band"]
         for copula in (lgm.NoCopula(), lgm.GaussianCopula("linear"))
     )
-    assert none.preparation.order == "linear" and none.digest() == linear.digest()
+    assert none.record.order == "linear" and none.digest() == linear.digest()
 
 
 def test_changed_data_are_what_is_analysed():
@@ -203,7 +199,7 @@ def test_a_copula_that_comes_first_reads_neither_held_out_data_nor_other_spans()
     data = TRUTH.with_marginals("lognormal").data
     recordings = [load(x, "array") for x in (data, np.hstack([data[:, :5760], data[::-1, 5760:] + 1]))]
     (training, held_out), (same, other) = (lgm.split_spectra(one, BAND)["band"] for one in recordings)
-    assert training.preparation.order == "first"
+    assert training.record.order == "first"
     assert_allclose(training.matrices, same.matrices)
     assert not np.allclose(held_out.matrices, other.matrices)
     first, second = (scored(replace(one, spans=np.array([[100, 3000]]))).scores for one in recordings)
@@ -219,7 +215,7 @@ def test_held_out_scores_follow_the_training_marginals():
 def test_a_notch_holds_when_the_copula_comes_first():
     found = scored(load(TRUTH.with_marginals("lognormal").data, notch=20))
     freqs, power = signal.welch(found.scores, 128, nperseg=512)
-    assert found.preparation.order == "first"
+    assert found.record.order == "first"
     assert power[:, freqs == 20].mean() < 0.01 * power[:, freqs == 24].mean()
 
 
@@ -233,4 +229,4 @@ def test_a_study_takes_one_order_for_everybody(n_bent, order):
     ]
     cohort = Cohort(pd.DataFrame({"subject": list("abc")}), raws)
     study = run_study(cohort, bands=BAND, estimator=lgm.GraphicalLasso(), n_jobs=1, progress=False)
-    assert [net.diagnostics["preparation"]["order"] for net in study.networks["band"]] == 3 * [order]
+    assert [net.record.order for net in study.networks["band"]] == 3 * [order]

@@ -84,8 +84,7 @@ class AutoSelection:
         network = task.from_refit(chosen.middle, bool(solution.converged), found)
         if not task.fits_hidden:
             return network
-        return replace(
-            network,
+        return network.with_uncertainty(
             tradeoff_graphs=np.array([fit.graph for fit in chosen.fits]),
             tradeoff_hidden=np.array([task.hidden(fit)[1] for fit in chosen.fits]),
         )

@@ -235,7 +235,7 @@ def _newton_steps(
     """(F, n) by conjugate gradients, preconditioned with the Fisher information, which real EEG's
     Hessian resembles but does not equal. A block stops where the Hessian is not convex."""
     W, Wh = state.W, state.W.conj().mT
-    # Γ is that of `proximal.curvature`, except that here the ordinary d lie on both sides of 1.
+    # Γ is that of `latent.curvature`, except that here the ordinary d lie on both sides of 1.
     d, ordinary = state.d, ~state.absorbed
     across = state.absorbed[:, :, None] & ordinary[:, None]
     mixed = (

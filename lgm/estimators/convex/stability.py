@@ -64,4 +64,4 @@ class StabilitySelection:
         found = certificate(task, solution, alpha, beta)
         found.update(grid_size=len(frequencies), at_grid_edge=abs(step) == FARTHEST)
         network = task.from_refit(fit, bool(solution.converged), found)
-        return replace(network, edge_frequency=frequencies[step])
+        return network.with_uncertainty(edge_frequency=frequencies[step])

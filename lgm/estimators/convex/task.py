@@ -116,7 +116,9 @@ class Task:
             trust=self.trust,
             offset=(precision - (K - L)) * to_standard,
             converged=converged,
-            diagnostics=found | {"fits_hidden": self.fits_hidden or n_hidden > 0},
+            fits_hidden=self.fits_hidden or n_hidden > 0,
+            penalty_limit=found["penalty_limit"],
+            diagnostics=found,
         )
 
 

@@ -17,9 +17,10 @@ from lgm.evaluation.checks.claims import (
 )
 from lgm.evaluation.checks.power import shares_near
 from lgm.evaluation.checks.tested_values import tested_values, tradeoff_values
-from lgm.evaluation.design import EDGE_NOUNS, NOUNS
+from lgm.evaluation.design import EDGE_NOUNS
 from lgm.evaluation.people import People
 from lgm.evaluation.results import Balance, Check, Classification, Finding, GroupTest, Verdict
+from lgm.network.measures import MEASURES
 
 if TYPE_CHECKING:
     from lgm.study import Study
@@ -129,10 +130,10 @@ def _sentence(test: GroupTest, level: float, by: str) -> str:
         direction = "stronger" if test.effect.value > 0 else "weaker"
         numbers = f"Cliff's delta {test.effect.value:+.2f}, corrected p = {test.p_corrected:.2g}"
         return f"{edge} is {direction} in {first} than in {second} in the {test.band} band: {numbers}."
-    noun, (value, low, high) = NOUNS[test.measure], test.difference
+    noun, (value, low, high) = MEASURES[test.measure].noun, test.difference
     interval = f"uncorrected {1 - level:.0%} interval {low:.1f} to {high:.1f}"
     numbers = f"{first} minus {second} is {value:.1f} ({interval}; corrected p = {test.p_corrected:.2g})"
     if not test.significant:
         return f"No difference in {noun} was found in the {test.band} band: {numbers}."
-    direction = "more" if test.effect.value > 0 else "fewer"
+    direction = "more" if test.effect.value > 0 else "fewer" if MEASURES[test.measure].is_count else "less"
     return f"{first} has {direction} {noun} than {second} in the {test.band} band: {numbers}."

@@ -11,11 +11,11 @@ from scipy import stats
 
 from lgm.errors import InputError
 from lgm.evaluation.checks.matching import Match, match_head
-from lgm.evaluation.counts import network_counts
-from lgm.evaluation.design import MEASURES, NOUNS, Design
+from lgm.evaluation.design import Design
 from lgm.evaluation.results import MATCHED, DipoleNull
 from lgm.evaluation.statistics.ranks import holm
 from lgm.network import Network
+from lgm.network.measures import MEASURES, measure_table, tested_measures
 from lgm.recordings.cohorts.cohort import Cohort
 from lgm.simulate.dipoles import background_covariances, from_dipoles
 
@@ -97,25 +97,27 @@ def compare_with_null(
     cohort: Sequence[Network], null: Sequence[Network], level: float, n_bands: int = 1
 ) -> DipoleNull:
     """Counts side by side, and Fisher's exact test of each edge, corrected over pairs and bands."""
-    sources = {"cohort": network_counts(cohort), "null": network_counts(null)}
+    sources = {"cohort": measure_table(cohort), "null": measure_table(null)}
     counts = pd.concat([table.assign(source=name) for name, table in sources.items()], ignore_index=True)
     has_edges = cohort[0].has_edges
     edges = _edges(cohort, null, level, n_bands) if has_edges else pd.DataFrame(columns=_EDGE_COLUMNS)
 
     real, simulated = (table.median() for table in sources.values())
-    parts = [f"{simulated[m]:g} {NOUNS[m]} (the cohort: {real[m]:g})" for m in MEASURES if pd.notna(real[m])]
+    parts = [
+        f"{simulated[m]:g} {MEASURES[m].noun} (the cohort: {real[m]:g})"
+        for m in tested_measures()
+        if pd.notna(real[m])
+    ]
     sentence = f"Sources that never interact give a median of {', '.join(parts)}."
     if has_edges:
         sentence += f" Edges more frequent than they explain: {edges['excess'].sum()}."
-    return DipoleNull(counts[["source", *MEASURES]], edges, sentence)
+    return DipoleNull(counts[["source", *tested_measures()]], edges, sentence)
 
 
 def _edges(cohort: Sequence[Network], null: Sequence[Network], level: float, n_bands: int) -> pd.DataFrame:
     channels, positions = np.array(cohort[0].channels), np.asarray(cohort[0].positions)
     a, b = np.triu_indices(len(channels), 1)
-    seen, expected = (
-        np.sum([net.partial_coherence[a, b] > 0 for net in nets], axis=0) for nets in (cohort, null)
-    )
+    seen, expected = (np.sum([net.weights[a, b] > 0 for net in nets], axis=0) for nets in (cohort, null))
     chance = stats.hypergeom(len(cohort) + len(null), seen + expected, len(cohort))
     # A pair that is an edge almost never, or almost always, cannot reach the level and need not be paid for.
     possible = chance.sf(np.minimum(seen + expected, len(cohort)) - 1) <= level

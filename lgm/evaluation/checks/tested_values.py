@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lgm.evaluation.counts import network_counts
 from lgm.evaluation.results import GroupTest
 from lgm.evaluation.statistics.edges import pair_strengths
 from lgm.network import Network
+from lgm.network.measures import MEASURES, measure_table
 
 
 def tested_values(test: GroupTest, networks: Sequence[Network]) -> np.ndarray | None:
     """(recordings,) the test's count or strength; None if these networks lack it."""
     if test.channels is None:
-        counts = network_counts(networks)[test.measure]
+        counts = measure_table(networks)[test.measure]
         return counts.to_numpy() if counts.notna().all() else None
     known = set(test.channels) <= set(networks[0].channels)
     return pair_strengths(networks, test.measure, test.channels) if known else None
@@ -24,14 +24,12 @@ def tradeoff_values(test: GroupTest, networks: Sequence[Network]) -> np.ndarray 
 
     None where that price has no say: in lagged edges, and in estimators without one.
     """
-    if test.measure == "n_hidden":
-        counts = [net.tradeoff_hidden for net in networks if net.tradeoff_hidden is not None]
-        return np.array(counts) if len(counts) == len(networks) else None
-    graphs = [net.tradeoff_graphs for net in networks if net.tradeoff_graphs is not None]
-    if test.measure not in ("n_edges", "edge") or len(graphs) < len(networks):
-        return None
     if test.channels is None:
-        return np.array([own.sum(axis=(1, 2)) // 2 for own in graphs])
+        values = [MEASURES[test.measure].across_tradeoff(net) for net in networks]
+        return None if any(own is None for own in values) else np.array(values)
+    graphs = [net.tradeoff_graphs for net in networks if net.tradeoff_graphs is not None]
+    if test.measure != "edge" or len(graphs) < len(networks):
+        return None
     a, b = map(networks[0].channels.index, test.channels)
     strengths = pair_strengths(networks, test.measure, test.channels)
     # An edge that only another price finds has no fitted strength. The typical one favours no group.

@@ -84,4 +84,4 @@ def pair_strengths(networks: Sequence[Network], kind: str, channels: Sequence[st
 
 
 def _strength(net: Network, kind: str) -> np.ndarray:
-    return net.lagged_strength * net.lagged if kind == "lagged" else net.partial_coherence * net.adjacency
+    return net.lagged_strength * net.lagged if kind == "lagged" else net.weights

@@ -8,6 +8,7 @@ import numpy as np
 from lgm.errors import InputError
 from lgm.recordings import spans as sp
 from lgm.recordings.preprocess import Preprocess, as_list
+from lgm.recordings.timeline import Timeline
 
 # The marks of EEGLAB, MNE, BrainVision, Nihon Kohden, EGI and ANT for a place where the recording was joined.
 _BREAK = re.compile(
@@ -30,8 +31,7 @@ def is_event(description: str) -> bool:
 def annotated_spans(
     raw: mne.io.BaseRaw, notes: mne.Annotations, rows: list[int], preprocess: Preprocess
 ) -> np.ndarray:
-    times = np.column_stack([notes.onset, notes.onset + np.nan_to_num(notes.duration)]) - raw.first_time
-    ranges = (times * raw.info["sfreq"]).round().astype(int)
+    ranges = _samples(raw, notes)
     labels = {raw.ch_names[row] for row in rows}
     applies = np.array([not names or not labels.isdisjoint(names) for names in notes.ch_names], bool)
     bad = np.array([bool(_BAD.match(text)) for text in notes.description], bool) & applies
@@ -44,13 +44,27 @@ def annotated_spans(
     return sp.split(sp.runs(keep), breaks)
 
 
-def _selected(descriptions: np.ndarray, ranges: np.ndarray, n: int, preprocess: Preprocess) -> np.ndarray:
-    """The samples under the wanted annotations. One without a duration lasts until the next annotation."""
-    chosen = ranges[np.isin(descriptions, matching(set(descriptions), preprocess))]
+def annotated_timeline(raw: mne.io.BaseRaw, notes: mne.Annotations) -> Timeline:
+    events = np.array([is_event(text) for text in notes.description], bool)
+    ranges = _lasting(_samples(raw, notes)[events], raw.n_times)
+    return Timeline(ranges=ranges, texts=tuple(notes.description[events].tolist()))
+
+
+def _samples(raw: mne.io.BaseRaw, notes: mne.Annotations) -> np.ndarray:
+    times = np.column_stack([notes.onset, notes.onset + np.nan_to_num(notes.duration)]) - raw.first_time
+    return (times * raw.info["sfreq"]).round().astype(int)
+
+
+def _lasting(ranges: np.ndarray, n: int) -> np.ndarray:
+    """An annotation without a duration lasts until the next one."""
     onsets = np.append(np.sort(ranges[:, 0]), n)
-    following = onsets[np.minimum(np.searchsorted(onsets, chosen[:, 0], side="right"), len(onsets) - 1)]
-    chosen[:, 1] = np.where(chosen[:, 1] - chosen[:, 0] > 1, chosen[:, 1], following)
-    return sp.covered(chosen, n)
+    following = onsets[np.minimum(np.searchsorted(onsets, ranges[:, 0], side="right"), len(onsets) - 1)]
+    return np.column_stack([ranges[:, 0], np.where(np.diff(ranges)[:, 0] > 1, ranges[:, 1], following)])
+
+
+def _selected(descriptions: np.ndarray, ranges: np.ndarray, n: int, preprocess: Preprocess) -> np.ndarray:
+    """The samples under the wanted annotations."""
+    return sp.covered(_lasting(ranges, n)[np.isin(descriptions, matching(set(descriptions), preprocess))], n)
 
 
 def matching(descriptions: set[str], preprocess: Preprocess) -> list[str]:

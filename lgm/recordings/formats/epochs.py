@@ -7,11 +7,12 @@ from lgm.errors import InputError
 from lgm.recordings.formats.annotations import EPOCH_JOIN, is_event, matching
 from lgm.recordings.preprocess import Preprocess
 from lgm.recordings.signals import Trials, check_size
+from lgm.recordings.timeline import Timeline
 
 
 def epochs_end_to_end(
     epochs: mne.BaseEpochs, rows: list[int], preprocess: Preprocess
-) -> tuple[np.ndarray, np.ndarray, Trials]:
+) -> tuple[np.ndarray, np.ndarray, Trials, Timeline]:
     """(p, n) data with a span for each epoch. Samples that two epochs share are used once."""
     length = len(epochs.times)
     check_size(len(rows), len(epochs.events) * length, epochs.info["sfreq"])
@@ -35,7 +36,10 @@ def epochs_end_to_end(
         if np.median((tail - head).std(axis=1) - 0.1 * head.std(axis=1)) < 0:
             spans[k + 1, 0] += length - shifts[k]
     onsets = starts - np.cumsum(spans[:, 0] - starts)
-    return np.hstack(list(data)), spans, Trials(starts, onsets, events[:, 2], length)
+    names = {code: name for name, code in epochs.event_id.items()}
+    texts = tuple(names.get(code, str(code)) for code in events[:, 2])
+    timeline = Timeline(starts, events[:, 0] / epochs._raw_sfreq + epochs.tmin, spans, texts)
+    return np.hstack(list(data)), spans, Trials(starts, onsets, events[:, 2], length), timeline
 
 
 def stored_epochs(raw: mne.io.BaseRaw) -> Trials | None:

@@ -5,7 +5,7 @@ import numpy as np
 from mne.io.constants import FIFF
 
 from lgm.errors import InputError
-from lgm.recordings.formats.annotations import annotated_spans
+from lgm.recordings.formats.annotations import annotated_spans, annotated_timeline
 from lgm.recordings.formats.channels import Choice, choose_channels
 from lgm.recordings.formats.edf_header import lowpass_of, stored_rates
 from lgm.recordings.formats.edf_time import lost_records
@@ -33,10 +33,12 @@ def signals_from_mne(
     trials: Trials | None
     notes = []
     if isinstance(source, mne.BaseEpochs):
-        data, spans, trials = epochs_end_to_end(source, rows, preprocess)
+        data, spans, trials, timeline = epochs_end_to_end(source, rows, preprocess)
     else:
         check_size(len(rows), source.n_times, info["sfreq"])
-        spans, trials = annotated_spans(source, with_pauses(source), rows, preprocess), stored_epochs(source)
+        annotations = with_pauses(source)
+        spans, trials = annotated_spans(source, annotations, rows, preprocess), stored_epochs(source)
+        timeline = annotated_timeline(source, annotations)
         notes = lost_records(source)
         data = source.get_data(rows, verbose="error")
     if np.iscomplexobj(data):
@@ -61,6 +63,7 @@ def signals_from_mne(
         n_faulty=choice.n_faulty,
         trials=None if preprocess.keep_evoked else trials,
         notes=tuple(notes),
+        timeline=timeline,
     )
     return signals.within(spans, "marked bad or not selected")
 

@@ -14,7 +14,7 @@ import mne
 import numpy as np
 import pandas as pd
 
-from lgm.errors import InputError
+from lgm.errors import InputError, listed
 from lgm.recordings.electrodes import electrode_names
 from lgm.recordings.formats.annotations import EPOCH_JOIN
 from lgm.recordings.formats.bids_names import parse_name, sidecars_of
@@ -115,8 +115,7 @@ def _apply_channels(recording: Source, channels: pd.DataFrame) -> list[str]:
         recording.set_channel_types(changed, on_unit_change="ignore")
     bads = {label for label, row in rows.items() if row.get("status", "").lower() == "bad"}
     recording.info["bads"] = sorted(bads.union(recording.info["bads"]))
-    more = ", ..." * (len(strays) > 8)
-    return [f"channels.tsv has rows that match no channel: {', '.join(strays[:8])}{more}."] * bool(strays)
+    return [f"channels.tsv has rows that match no channel: {listed(strays)}."] * bool(strays)
 
 
 def _apply_electrodes(recording: Source, path: Path, file: Path) -> list[str]:

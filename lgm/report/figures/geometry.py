@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from lgm.evaluation.results import DipoleNull
+from lgm.network.measures import MEASURES, tested_measures
 from lgm.report.figures.charts import boxes
 from lgm.report.figures.head import Head, pair_matrix
 from lgm.report.figures.style import EDGE, PAGE_WIDTH, styled
@@ -19,7 +20,7 @@ NULL, EXCESS = "#9aa5ae", "#009e73"
 def plot_dipole_null(null: DipoleNull, channels: Sequence[str], positions: np.ndarray | None) -> Figure:
     """The counts; how often a pair is an edge against its distance; and the edges the null leaves over."""
     figure = Figure(figsize=(PAGE_WIDTH, 3.1))
-    measures = [name for name in ("n_edges", "n_hidden", "n_lagged") if null.counts[name].notna().any()]
+    measures = [name for name in tested_measures() if null.counts[name].notna().any()]
     width = 0.36 if len(null.edges) else 0.9
     frame = {"left": 0.04, "right": 0.04 + width, "bottom": 0.16, "top": 0.86, "wspace": 0.5}
     axes = figure.subplots(1, len(measures), squeeze=False, gridspec_kw=frame)
@@ -28,7 +29,7 @@ def plot_dipole_null(null: DipoleNull, channels: Sequence[str], positions: np.nd
         boxes(ax, samples, 0, [EDGE, NULL])
         ax.set_xticks([0, 1], ["cohort", "null"], size=8)
         ax.set_title(label(measure).replace(" ", "\n"))
-        ax.yaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+        ax.yaxis.set_major_locator(MaxNLocator(5, integer=MEASURES[measure].is_count, min_n_ticks=1))
     if len(null.edges):
         _against_distance(figure, null)
         excess = null.edges[null.edges["excess"]]

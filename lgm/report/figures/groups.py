@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, MultipleLocator
 
 from lgm.evaluation.results import Evaluation
+from lgm.network.measures import MEASURES, plotted_measures
 from lgm.report.figures.charts import above, boxes, legend
 from lgm.report.figures.head import Head, pair_matrix
 from lgm.report.figures.style import EDGE, LAGGED, grid, group_colour, short, styled, tiles
@@ -24,9 +25,9 @@ COMMON = 0.25  # a group's figure shows the edges that at least this share of it
 
 @styled
 def plot_measures(evaluation: Evaluation) -> Figure:
-    """The paper's Figure 4 for each band, and the same for the hidden and lagged counts."""
+    """The paper's Figure 4 for each band, and the same for the other measures."""
     values = evaluation.values
-    measures = [name for name in ("sparsity", "n_hidden", "n_lagged") if values[name].notna().any()]
+    measures = [name for name in plotted_measures() if values[name].notna().any()]
     tests = {(test.band, test.measure): test for test in evaluation.tests}
     shape = (len(measures), 1) if len(evaluation.bands) > 2 else (1, len(measures))
     figure, axes = grid(
@@ -39,12 +40,11 @@ def plot_measures(evaluation: Evaluation) -> Figure:
             boxes(
                 ax, [rows.loc[rows["group"] == group, measure] for group in evaluation.groups], place * width
             )
-            # Sparsity falls as edges rise, so the two share a test.
-            if test := tests.get((band, "n_edges" if measure == "sparsity" else measure)):
+            if test := tests.get((band, MEASURES[measure].stands_for or measure)):
                 above(ax, place * width + width / 2 - 1, p_equals(test.p_corrected), test.significant)
         ax.set_xticks(np.arange(len(evaluation.bands)) * width + width / 2 - 1, map(short, evaluation.bands))
         ax.set_ylabel(label(measure))
-        ax.yaxis.set_major_locator(MaxNLocator(5, integer=measure != "sparsity", min_n_ticks=1))
+        ax.yaxis.set_major_locator(MaxNLocator(5, integer=MEASURES[measure].is_count, min_n_ticks=1))
     legend(figure, [f"{short(group)} ({n})" for group, n in evaluation.groups.items()])
     return figure
 
@@ -55,12 +55,12 @@ def plot_precision(groups: Groups) -> Figure:
     shown = {name: networks[:3] for name, networks in groups.items()}
     columns = max(map(len, shown.values()))
     figure, axes = tiles(len(shown), columns, size=2.95, title=0.3)
-    top = max(0.1, *(net.partial_coherence.max() for row in shown.values() for net in row))
+    top = max(0.1, *(net.weights.max() for row in shown.values() for net in row))
     for row, (name, networks) in zip(axes, shown.items(), strict=True):
         for number, (tile, net) in enumerate(zip(row, networks, strict=False), start=1):
             ax, edges = (
                 tile.inset_axes((0.09, 0.14, 0.85, 0.85)),
-                np.ma.masked_equal(net.partial_coherence, 0),
+                np.ma.masked_equal(net.weights, 0),
             )
             # The scale starts at a tint, so that the weakest edge differs from none.
             image = ax.imshow(edges, "Blues", vmin=-0.25 * top, vmax=top, interpolation="nearest")
@@ -142,7 +142,7 @@ def plot_hidden_by_frequency(bands: Mapping[str, Groups]) -> Figure:
 
 
 def _common_edges(head: Head, networks: Sequence["Network"]) -> bool:
-    share = np.mean([net.partial_coherence > 0 for net in networks], axis=0)
+    share = np.mean([net.weights > 0 for net in networks], axis=0)
     lasting = [net.lasting for net in networks if net.lasting is not None]
     head.edges(share * (share >= COMMON), EDGE, np.mean(lasting, axis=0) >= COMMON if lasting else None)
     return share.max() >= COMMON

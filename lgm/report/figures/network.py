@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from lgm.network.applicable import hidden_count
 from lgm.report.figures.head import Head
 from lgm.report.figures.style import EDGE, LAGGED, MUTED, short, styled, tiles
 from lgm.report.wording import count, ranged
@@ -98,8 +97,8 @@ def plot_hidden(net: "Network") -> Figure:
 
 def _draw_edges(head: Head, net: "Network") -> None:
     if net.has_edges:
-        head.edges(net.partial_coherence / FULL_WIDTH_COHERENCE, EDGE, net.lasting)
-    if net.n_edges == 0:
+        head.edges(net.weights / FULL_WIDTH_COHERENCE, EDGE, net.lasting)
+    if net.n_edges == 0 and net.detectable_coherence > 0:
         head.note(f"Partial coherence under {net.detectable_coherence:.2f} could be missed")
 
 
@@ -114,6 +113,6 @@ def _edge_count(net: "Network") -> str:
 
 
 def _hidden_count(net: "Network") -> str:
-    if hidden_count(net) is None:
+    if not net.fits_hidden:
         return "no hidden variables in the model"
     return ranged(count(net.n_hidden, "hidden variable"), net.hidden_range)

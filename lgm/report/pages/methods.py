@@ -2,20 +2,20 @@
 
 import dataclasses
 from collections.abc import Mapping
-from dataclasses import dataclass
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from lgm.evaluation.checks.power import usual_bands
 from lgm.evaluation.people import OTHER_COLUMN
 from lgm.evaluation.results import DipoleNull, Evaluation
 from lgm.evaluation.statistics.permutation import MOST_SHUFFLES
-from lgm.recordings.preprocess import Preprocess, as_list
+from lgm.recordings.preprocess import as_list
 from lgm.report.overview import duality_gaps
 from lgm.report.pages.methods_model import model_sentences
 from lgm.report.wording import count, label, listing
 from lgm.spectra import Multitaper, TimeDomain, Welch
 from lgm.spectra.copula import GaussianCopula, NoCopula
+from lgm.spectra.record import Record
 
 if TYPE_CHECKING:
     from lgm.study import Study
@@ -28,22 +28,10 @@ MARGINALS = {
 }
 
 
-@dataclass(frozen=True)
-class Setup:
-    """The steps that a study was run with."""
-
-    preprocess: Preprocess
-    copula: Any
-    spectrum: Any
-    estimator: Any
-    resamples: int = 0
-    simulated: bool = False
-
-
 def methods_paragraph(
-    study: "Study", setup: Setup, evaluation: Evaluation | None, nulls: Mapping[str, DipoleNull]
+    study: "Study", simulated: bool, evaluation: Evaluation | None, nulls: Mapping[str, DipoleNull]
 ) -> str:
-    sentences = [*_recordings(study, setup), *_spectra(study, setup), *_model(study, setup)]
+    sentences = [*_recordings(study, simulated), *_spectra(study), *_model(study)]
     if evaluation:
         sentences += [*_tests(evaluation), *_classifiers(study, evaluation)]
     for null in list(nulls.values())[:1]:
@@ -53,23 +41,26 @@ def methods_paragraph(
             "Each had the reference and removed directions of one real recording, and sensor noise chosen to "
             "match the smaller eigenvalues of its covariance."
         )
-    return " ".join([*sentences, _software(setup, evaluation)])
+    return " ".join([*sentences, _software(study, evaluation)])
 
 
-def _recordings(study: "Study", setup: Setup) -> list[str]:
-    settings, people = setup.preprocess, count(study.recordings["subject"].nunique(), "person", "people")
-    recordings = count(len(study.recordings), "simulated recording" if setup.simulated else "recording")
-    prepared = _preparations(study)
+def _recordings(study: "Study", simulated: bool) -> list[str]:
+    settings, people = (
+        study.pipeline.preprocess,
+        count(study.recordings["subject"].nunique(), "person", "people"),
+    )
+    recordings = count(len(study.recordings), "simulated recording" if simulated else "recording")
+    records = _records(study)
     steps = [
         f"{step} at {listing(f'{hz:g}' for hz in sorted(used))} Hz"
         for step, used in (
-            ("high-pass filtered", {one["highpass"] for one in prepared} - {None}),
-            ("low-pass filtered", {one["lowpass"] for one in prepared} - {None}),
-            ("notch filtered", {hz for one in prepared for hz in one["notch"]}),
+            ("high-pass filtered", {one.highpass for one in records if one.highpass}),
+            ("low-pass filtered", {one.lowpass for one in records if one.lowpass}),
+            ("notch filtered", {hz for one in records for hz in one.notch}),
         )
         if used
     ]
-    steps += [f"resampled to {settings.resample:g} Hz"] if settings.resample else []
+    steps += [f"resampled to {rate:g} Hz" for rate in {one.resampled_to for one in records} if rate]
     steps += [
         "re-referenced to their average"
         if study.reference == "average"
@@ -82,24 +73,23 @@ def _recordings(study: "Study", setup: Setup) -> list[str]:
     if settings.artefact_factor:
         cut += f", as were outlying windows over {settings.artefact_factor:g} times a channel's usual level"
     sentences += [f"{cut}.", f"The {len(study.channels)} channels in common were {listing(steps)}."]
-    if with_lines := sum(bool(one["lines"]) for one in prepared):
+    if with_lines := sum(bool(one.lines) for one in records):
         sentences.append(f"Steady sinusoidal lines were regressed out of {count(with_lines, 'recording')}.")
-    if any(one["without_evoked"] for one in prepared):
+    if any(one.without_evoked for one in records):
         sentences.append("The mean response to each kind of event was subtracted from its epochs.")
     return [*sentences, f"The first {study.seconds:g} s of clean data were used from each recording."]
 
 
-def _preparations(study: "Study") -> list[dict[str, Any]]:
-    """What ran on each recording before its spectra."""
-    return [net.diagnostics["preparation"] for net in next(iter(study.networks.values()))]
+def _records(study: "Study") -> list[Record]:
+    return [net.record for net in next(iter(study.networks.values())) if net.record]
 
 
-def _spectra(study: "Study", setup: Setup) -> list[str]:
-    spectrum = setup.spectrum
-    marginals = f"Channels were transformed by {describe(setup.copula)}."
-    if type(setup.copula) in (GaussianCopula, NoCopula):
-        marginals = MARGINALS[_preparations(study)[0]["order"]]
-        if with_sources := sum(bool(one.get("n_added_sources")) for one in _preparations(study)):
+def _spectra(study: "Study") -> list[str]:
+    spectrum = study.pipeline.spectrum
+    marginals = f"Channels were transformed by {describe(study.pipeline.copula)}."
+    if type(study.pipeline.copula) in (GaussianCopula, NoCopula):
+        marginals = MARGINALS[_records(study)[0].order]
+        if with_sources := sum(bool(one.n_added_sources) for one in _records(study)):
             marginals += f" In {count(with_sources, 'recording')}, shared sources were set aside meanwhile."
     if type(spectrum) is Multitaper:
         method = f"Multitaper spectral matrices (time-bandwidth product {spectrum.time_bandwidth:g})"
@@ -114,8 +104,11 @@ def _spectra(study: "Study", setup: Setup) -> list[str]:
     return [marginals, f"{method} were computed from disjoint segments for {bands}.", *levelled]
 
 
-def _model(study: "Study", setup: Setup) -> list[str]:
-    estimator, fits = setup.estimator, [net for networks in study.networks.values() for net in networks]
+def _model(study: "Study") -> list[str]:
+    estimator, fits = (
+        study.pipeline.estimator,
+        [net for networks in study.networks.values() for net in networks],
+    )
     sentences = [
         *model_sentences(estimator, fits),
         f"The estimator was {describe(estimator)}.",
@@ -130,8 +123,10 @@ def _model(study: "Study", setup: Setup) -> list[str]:
         )
     if study.held_out:
         sentences.append("Models were fitted on the first three quarters of the data and scored on the rest.")
-    if setup.resamples:
-        sentences.append(f"Uncertainty came from {count(setup.resamples, 'resample')} of the segments.")
+    if study.pipeline.resamples:
+        sentences.append(
+            f"Uncertainty came from {count(study.pipeline.resamples, 'resample')} of the segments."
+        )
     return sentences
 
 
@@ -197,9 +192,9 @@ def _classifiers(study: "Study", evaluation: Evaluation) -> list[str]:
     ]
 
 
-def _software(setup: Setup, evaluation: Evaluation | None) -> str:
+def _software(study: "Study", evaluation: Evaluation | None) -> str:
     packages = {"lgm": "lgm", "MNE-Python": "mne", "NumPy": "numpy", "SciPy": "scipy", "PyTorch": "torch"}
-    if type(setup.estimator).__module__.startswith("lgm.estimators.bayes"):
+    if type(study.pipeline.estimator).__module__.startswith("lgm.estimators.bayes"):
         packages["Pyro"] = "pyro-ppl"
     if evaluation and evaluation.classifiers:
         packages["scikit-learn"] = "scikit-learn"

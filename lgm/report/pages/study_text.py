@@ -2,7 +2,6 @@
 
 from lgm.evaluation.design import EDGE_NOUNS
 from lgm.evaluation.results import Evaluation, Finding
-from lgm.network.applicable import hidden_count
 from lgm.report.pages.methods import methods_paragraph
 from lgm.report.pages.page import render
 from lgm.report.study_report import StudyReport
@@ -28,13 +27,13 @@ def study_page(report: StudyReport, figures: dict[str, bytes]) -> str:
         facts=_facts(report),
         alerts=_alerts(report) + [left_out] * bool(len(study.excluded)),
         has_edges=networks[0].has_edges,
-        fits_hidden=hidden_count(networks[0]) is not None,
+        fits_hidden=networks[0].fits_hidden,
         has_tradeoff=networks[0].lasting is not None,
         edge_findings=_edge_findings(evaluation) if evaluation else [],
         coverage=f"{100 * (1 - evaluation.design.level):g}%" if evaluation else None,
         examples=[{"name": names[row], "network": networks[row]} for row in report.examples],
         first_recordings=[list(names[rows[:3]]) for rows in report.rows.values()],
-        methods=methods_paragraph(study, report.setup, evaluation, report.nulls),
+        methods=methods_paragraph(study, report.simulated, evaluation, report.nulls),
     )
 
 
@@ -59,7 +58,7 @@ def _title(report: StudyReport) -> str:
         sizes = [f"{kind}{group} ({n})" for group, n in groups.items()]
         title = " against ".join(sizes) if len(sizes) == 2 else listing(sizes)
         title += ", paired" * report.evaluation.paired
-    return f"Simulated data: {title}" if report.setup.simulated else title
+    return f"Simulated data: {title}" if report.simulated else title
 
 
 def _facts(report: StudyReport) -> list[str]:
@@ -68,7 +67,7 @@ def _facts(report: StudyReport) -> list[str]:
         count(len(study.channels), "channel"),
         f"{study.seconds:g} s from each recording",
         f"{study.reference} reference",
-        type(report.setup.estimator).__name__,
+        type(report.study.pipeline.estimator).__name__,
     ]
 
 

@@ -64,7 +64,7 @@ def test_the_posterior_drops_a_false_edge_of_its_start_and_finds_a_missing_one(s
     K = convex.sparse.copy()
     K[:, i, j] = K[:, j, i] = 0
     K[:, k, m] = K[:, m, k] = 0.35 * np.sqrt(K[:, k, k] * K[:, m, m])
-    wrong = SimpleNamespace(fit=lambda _: [replace(convex, sparse=K)])
+    wrong = SimpleNamespace(fit=lambda _: [replace(convex, model=replace(convex.model, sparse=K))])
 
     with pytest.warns(lgm.ConvergenceWarning):
         (early,) = lgm.BayesianLatentGraph(start=wrong, draws=50, max_steps=1).fit([spectra])

@@ -78,7 +78,7 @@ def test_a_source_added_to_skewed_signals_is_one_more_hidden_variable(form, ampl
     truth = from_spectrum(19, 60, 2, marginals="lognormal", seed=5)
     net = fit(replace(truth, data=add_source(truth.data, amplitude)), form)
     assert dice(net.adjacency, truth.adjacency) >= 0.94 and net.n_hidden == 3
-    assert net.diagnostics["preparation"]["n_added_sources"] == 1 and "skewed" not in net.summary()
+    assert net.record.n_added_sources == 1 and "skewed" not in net.summary()
 
 
 def test_skewed_signals_that_came_with_an_average_reference_get_no_edges(form):

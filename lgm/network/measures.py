@@ -1,0 +1,57 @@
+"""The numbers that summarise a network.
+
+A measure that is added to `MEASURES` appears in the tables, the group tests and their checks, the dipole
+null, the figures and W&B.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from lgm.network.network import Network
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Attributes:
+    noun: its name in a sentence.
+    of: its value. None means that the model has no such thing, which is not the same as none found.
+    across_tradeoff: its three values with hidden variables priced low, as set and high, if that has a say.
+    is_count: whether it is a whole number.
+    stands_for: a measure that it mirrors. It has no test of its own, and is plotted in that one's place.
+    """
+
+    noun: str
+    of: Callable[[Network], float | None]
+    across_tradeoff: Callable[[Network], np.ndarray | None] = lambda net: None
+    is_count: bool = True
+    stands_for: str | None = None
+
+
+MEASURES = {
+    "n_edges": Measure("edges", lambda net: net.n_edges, lambda net: net.uncertainty.tradeoff_edges),
+    "sparsity": Measure("sparsity", lambda net: net.sparsity, is_count=False, stands_for="n_edges"),
+    "n_hidden": Measure(
+        "hidden variables",
+        lambda net: net.n_hidden if net.fits_hidden else None,
+        lambda net: net.tradeoff_hidden,
+    ),
+    "n_lagged": Measure("lagged edges", lambda net: net.n_lagged if net.lags_tested else None),
+}
+
+
+def tested_measures() -> list[str]:
+    return [name for name, measure in MEASURES.items() if not measure.stands_for]
+
+
+def plotted_measures() -> list[str]:
+    mirrored = {measure.stands_for for measure in MEASURES.values()}
+    return [name for name in MEASURES if name not in mirrored]
+
+
+def measure_table(networks: Sequence[Network]) -> pd.DataFrame:
+    """A row for each network and a column for each measure, with NaN where the model has none."""
+    rows = [{name: measure.of(net) for name, measure in MEASURES.items()} for net in networks]
+    return pd.DataFrame(rows, dtype=float)

@@ -1,0 +1,97 @@
+"""What an estimator fitted. Each model gives the `weights` (p, p) of its edges, zero off the graph."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from lgm.errors import InvalidFitError
+from lgm.network import limits
+from lgm.network.hidden import HiddenVariables, describe_hidden
+from lgm.spectra import whittle
+
+
+@dataclass(frozen=True, eq=False)
+class PairModel:
+    """A graph with no likelihood behind it, and so with no K and no hidden variables."""
+
+    weights: np.ndarray
+    has_edges: ClassVar[bool] = True
+    fits_hidden: ClassVar[bool] = False
+    n_hidden: ClassVar[int] = 0
+
+    def __post_init__(self) -> None:
+        W = self.weights
+        if W.ndim != 2 or not np.array_equal(W, W.T) or np.diag(W).any() or not (W >= 0).all():
+            raise InvalidFitError("Weights must be symmetric and not negative, with a zero diagonal.")
+
+
+@dataclass(frozen=True, eq=False)
+class PrecisionModel:
+    """The inverse spectrum of F blocks is a sparse K less a low-rank L, plus an offset.
+
+    Attributes:
+        sparse, low_rank: (F, p, p) K and L, for channels divided by `scales`. L leaves out the reference.
+        offset: (F, p, p) the rest of the fitted precision: removed directions, uncounted rank.
+        scales: (F, p).
+        basis: (p, q) the contrasts that the data fill.
+        limits: (F, 2) each block's ends in Hz.
+        n_samples: (F,) its effective samples.
+        has_edges, fits_hidden: whether the model allows for edges, and for hidden variables.
+        penalty_limit: the weakest partial coherence that a penalty let through, if one had the last word.
+    """
+
+    sparse: np.ndarray
+    low_rank: np.ndarray
+    offset: np.ndarray
+    scales: np.ndarray
+    basis: np.ndarray
+    limits: np.ndarray
+    n_samples: np.ndarray
+    n_hidden: int
+    has_edges: bool = True
+    fits_hidden: bool = True
+    penalty_limit: float | None = None
+
+    @property
+    def freqs(self) -> np.ndarray:
+        return self.limits.mean(axis=1)
+
+    @property
+    def partial_coherence(self) -> np.ndarray:
+        """(p, p): |K_ij| / √(K_ii K_jj), as a root mean square over blocks, with a zero diagonal."""
+        return whittle.partial_coherence(self.sparse)
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self.partial_coherence
+
+    @property
+    def marginal_coherence(self) -> np.ndarray:
+        """(p, p): the same for K − L, where the hidden variables are not accounted for."""
+        return whittle.partial_coherence(self.sparse - self.low_rank)
+
+    @cached_property
+    def hidden(self) -> HiddenVariables:
+        noise = limits.noise_strength(self.basis.shape[1], self.n_samples)
+        return describe_hidden(self.sparse, self.low_rank, self.n_hidden, noise)
+
+    @property
+    def countable_hidden(self) -> int:
+        """The most hidden variables that these channels could count beside this graph."""
+        return limits.countable_hidden(
+            self.basis.shape[1], self.has_edges * int(np.sum(self.weights > 0)) // 2
+        )
+
+    def detectable_coherence(self, error_rate: float) -> float:
+        """The weakest partial coherence that the noise and the penalty would show four times in five."""
+        parts = 2 if np.iscomplexobj(self.sparse) else 1
+        by_noise = limits.detectable_coherence(len(self.basis), self.n_samples, parts, error_rate)
+        return max(by_noise, self.penalty_limit or 0.0)
+
+    def log_likelihood(self, matrices: np.ndarray, n_samples: np.ndarray) -> float:
+        """Of spectral `matrices` (F, p, p), per sample and dimension, on the subspace of the fit."""
+        contrasts = self.scales[:, :, None] * self.basis
+        covariance = contrasts.mT @ np.linalg.solve(self.sparse - self.low_rank + self.offset, contrasts)
+        return whittle.log_likelihood(self.basis.T @ matrices @ self.basis, covariance, n_samples)

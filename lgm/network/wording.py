@@ -1,0 +1,69 @@
+"""A network in sentences: what was found, and what it cannot show."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lgm.errors import listed
+from lgm.network.models import PrecisionModel
+
+if TYPE_CHECKING:
+    from lgm.network import Network
+
+# Above this, moderate edges are likely to be missed, and the result says so.
+MODERATE_COHERENCE = 0.2
+# Electrodes that gel has bridged are this alike, and neighbours on a cap rarely are.
+NEAR_COPY = 0.97
+
+
+def summary(net: "Network") -> str:
+    edges = f"{net.n_edges} edges" if net.has_edges else "no edges in the model"
+    hidden = f"{net.n_hidden} hidden" if net.fits_hidden else "no hidden variables in the model"
+    nodes = "channels" if net.record is None or net.nodes == net.record.channels else "nodes"
+    said = [
+        f"{len(net.nodes)} {nodes}, {net.band[0]:g}-{net.band[1]:g} Hz, {net.seconds:g} s: "
+        f"{edges}, {net.n_lagged} lagged, {hidden}."
+    ]
+    if net.lasting is not None and not net.is_settled:
+        said.append(
+            f"Across the trade-off: {_span(net.edge_range)} edges ({net.lasting.sum() // 2} lasting), "
+            f"{_span(net.hidden_range)} hidden."
+        )
+    # A network of format 1 has no record.
+    if dropped := net.record.dropped if net.record else net.diagnostics.get("dropped"):
+        said.append(f"Left out: {listed(f'{name} ({why})' for name, why in dropped.items())}.")
+    return " ".join([*said, *(net.record.notes if net.record else ()), *net.caveats])
+
+
+def caveats(net: "Network") -> list[str]:
+    said = [] if net.converged else ["The fit did not converge. Do not rely on it."]
+    if isinstance(net.model, PrecisionModel):
+        said += _limits_of_the_model(net)
+    if not net.lags_tested:
+        said.append("Lagged edges were not tested: that needs phases, and more samples than channels.")
+    return said
+
+
+def _limits_of_the_model(net: "Network") -> list[str]:
+    weakest, said = f"a partial coherence below {net.detectable_coherence:.2f}", []
+    if net.n_edges == 0:
+        said.append(f"No edge was detected, which does not mean none exists: {weakest} could be missed.")
+    elif net.has_edges and net.detectable_coherence > MODERATE_COHERENCE:
+        said.append(f"Edges with {weakest} could be missed.")
+    if net.fits_hidden and net.n_hidden >= net.countable_hidden:
+        said.append(
+            "The hidden count is uncertain: beside this graph, these channels can count reliably up to "
+            f"{net.countable_hidden}."
+        )
+    if net.is_settled is False:
+        said.append("The data do not settle the trade-off between edges and hidden variables.")
+    if net.record and net.record.still_skewed:
+        said.append("The signals stayed skewed, as beside many loud sources, which can make false edges.")
+    if copies := np.argwhere(np.triu(net.partial_coherence) > NEAR_COPY).tolist():
+        pairs = listed(f"{net.nodes[i]} and {net.nodes[j]}" for i, j in copies)
+        said.append(f"Nearly the same signal, as bridged electrodes have: {pairs}.")
+    return said
+
+
+def _span(ends: tuple[int, int] | None) -> str:
+    return " to ".join(map(str, dict.fromkeys(ends or ())))
