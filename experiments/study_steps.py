@@ -29,7 +29,7 @@ TABLES = ("subjects", "edges", "excluded", "quality", "null_edges", "people", "e
 def build_steps(job: Job) -> dict[str, Any]:
     """The steps of the analysis, built before any data is read so that a wrong setting fails at once."""
     steps = {name: job.build(name) for name in ("preprocess", "copula", "spectrum", "estimator")}
-    return steps if hasattr(steps["estimator"], "trust") else steps | {"trust": job.build("trust")}
+    return steps if getattr(steps["estimator"], "trust", None) else steps | {"trust": job.build("trust")}
 
 
 def list_cohort(job: Job) -> Cohort:

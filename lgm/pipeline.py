@@ -10,7 +10,6 @@ from lgm.estimators.bootstrap import bootstrapped
 from lgm.estimators.protocol import Estimator
 from lgm.network import Network
 from lgm.network.lagged import find_lagged_edges
-from lgm.network.network import UNSTATED_TRUST
 from lgm.recordings import Preprocess, Recording
 from lgm.recordings.loading import clean_signals, prepare
 from lgm.recordings.preprocess import as_list, check_lowest
@@ -49,7 +48,7 @@ class Pipeline:
         for name, method in (("estimator", "fit"), ("copula", "scores"), ("spectrum", "tapers")):
             if isinstance(step := getattr(self, name), type) or not callable(getattr(step, method, None)):
                 raise InputError(f"{name} must be an object with a {method} method, not {step!r}.")
-        if self.trust and getattr(self.estimator, "trust", self.trust) != self.trust:
+        if self.trust and getattr(self.estimator, "trust", None) not in (None, self.trust):
             raise InputError("The estimator has a trust of its own. Give this one to the estimator.")
         if not isinstance(self.resamples, Integral) or self.resamples < 0 or self.resamples == 1:
             raise InputError(f"resamples must be 0, or a whole number from 2, not {self.resamples!r}.")
@@ -83,7 +82,7 @@ class Pipeline:
 
     def completed(self, network: Network, spectra: Spectra) -> Network:
         """With its lagged edges and its resamples. It then no longer holds on to the spectra."""
-        trust = self.trust if self.trust and network.trust is UNSTATED_TRUST else network.trust
+        trust = self.trust if self.trust and network.trust == Trust() else network.trust
         lags = (
             find_lagged_edges(spectra, trust.error_rate) if callable(network.lag_test) else network.lag_test
         )

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from operator import attrgetter
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import numpy as np
 
@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Value = TypeVar("Value")
-# What a network has if its estimator stated no trust. A pipeline puts its own in that place.
-UNSTATED_TRUST = Trust()
 
 
 class _From(Generic[Value]):
@@ -35,8 +33,8 @@ class _From(Generic[Value]):
     def __init__(self, path: str) -> None:
         self.read = attrgetter(path)
 
-    def __get__(self, network: "Network", owner: type) -> Value:
-        return self.read(network)
+    def __get__(self, network: "Network | None", owner: type) -> Value:
+        return cast(Value, self) if network is None else self.read(network)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,7 +57,7 @@ class Network:
     lag_test: LaggedEdges | Callable[[], LaggedEdges] | None = None
     uncertainty: Uncertainty = field(default_factory=Uncertainty)
     record: Record | None = None
-    trust: Trust = UNSTATED_TRUST
+    trust: Trust = field(default_factory=Trust)
     converged: bool = True
     diagnostics: dict[str, Any] = field(default_factory=dict)
 
@@ -125,7 +123,7 @@ class Network:
         K is exactly zero off the graph, and K − L is positive definite. `offset` replaces that of the
         standardised blocks. The other arguments are those of `PrecisionModel` and `Uncertainty`.
         """
-        blocks, trust = whittle.standardize(spectra), trust or UNSTATED_TRUST
+        blocks, trust = whittle.standardize(spectra), trust or Trust()
         sparse = np.asarray(sparse)
         low_rank = np.zeros_like(sparse) if low_rank is None else np.asarray(low_rank)
         if not sparse.shape == low_rank.shape == blocks.matrices.shape:

@@ -9,7 +9,7 @@ from lgm.spectra.marginals import PAIRING_HZ, SAMPLES_JUDGED, Ranking
 from lgm.spectra.subspace import channel_scales
 
 # Each source needs this many channels beside it, or the fit explains channels and not sources.
-CHANNELS_A_SOURCE = 4
+CHANNELS_A_SOURCE = 5
 
 
 def gain_beside_loudest(data: np.ndarray, sfreq: float, n_sources: int) -> float:

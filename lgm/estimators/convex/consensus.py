@@ -45,7 +45,11 @@ def consensus(search: Search, fit: Refit, min_redundancy: float, margin: float) 
     lasting = np.all([model.graph for model in models], axis=0)
     if best.ranks.strong and _redundancy(search, best) < ENOUGH_REDUNDANCY:
         lasting &= best.strong_pairs  # no test is left that a wrong graph could fail
-    low = search.refitter.fit(lasting, models[-1].ranks, best.state.K)
+    if _redundancy(search, best, n_more=1) < ENOUGH_REDUNDANCY:
+        # So few channels could not show one more hidden variable, so the tests cannot exclude it.
+        low = search.with_ranks_held(lasting, best.ranks._replace(strong=best.ranks.strong + 1))
+    else:
+        low = search.refitter.fit(lasting, models[-1].ranks, best.state.K)
     return Range(low, search.refitter.fit(agreed, best.ranks, best.state.K), best, len(models) - 1)
 
 
@@ -60,8 +64,8 @@ def _second_opinions(search: Search, fit: Refit) -> list[Refit]:
     return opinions
 
 
-def _redundancy(search: Search, fit: Refit) -> float:
+def _redundancy(search: Search, fit: Refit, n_more: int = 0) -> float:
     """A near copy of a channel says little more about the hidden variables, so a strong pair counts once."""
     blocks, n_pairs = search.blocks, int(fit.strong_pairs.sum()) // 2
-    n_hidden = fit.ranks.strong - blocks.n_references
+    n_hidden = fit.ranks.strong + n_more - blocks.n_references
     return redundancy(max(blocks.n_dimensions - n_pairs, 1), n_hidden, fit.n_edges - n_pairs)

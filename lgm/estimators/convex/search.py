@@ -81,6 +81,13 @@ class Search:
             best = rival
         return best
 
+    def with_ranks_held(self, graph: np.ndarray, ranks: Ranks) -> Refit:
+        """The edges of `graph` that still pass their tests beside so many hidden variables."""
+        fit = self._refit(graph, ranks)
+        while not np.array_equal(graph := self._passing(fit, fit.graph), fit.graph):
+            fit = self._refit(graph, ranks)
+        return fit
+
     def best_rank(self) -> Refit:
         """The fit of all screened edges in which each rank gains more than noise could."""
         best = self.first

@@ -73,17 +73,21 @@ def _closeness(sample: np.ndarray) -> np.ndarray:
 
 
 def _bridged_by_mne(signals: Signals) -> np.ndarray:
-    """(p, p) MNE's verdict on the longest stretch. It goes by microvolts, and so does better on faint EEG."""
-    start, stop = signals.spans[np.diff(signals.spans).argmax()]
-    data = signals.data[:, start : min(stop, start + round(60 * signals.sfreq))]
+    """(p, p) MNE's verdict on the first minute. It goes by microvolts, and so does better on faint EEG."""
+    bridged = np.zeros((len(signals.channels),) * 2, bool)
+    if signals.seconds < 8:  # its filter, and its density over epochs of 2 s, need that much
+        return bridged
+    lengths = np.diff(signals.spans).ravel()
+    kept = np.minimum(lengths, round(60 * signals.sfreq) - (lengths.cumsum() - lengths))
+    pieces = [
+        signals.data[:, start : start + n]
+        for start, n in zip(signals.spans[:, 0], kept, strict=True)
+        if n > 0
+    ]
+    data = np.hstack([piece - piece.mean(axis=1, keepdims=True) for piece in pieces])
     raw = mne.io.RawArray(data, mne.create_info(len(data), signals.sfreq, "eeg"), verbose="error")
-    options = {
-        "h_freq": min(30, signals.sfreq / 3),
-        "epoch_duration": min(2, raw.duration),
-        "verbose": "error",
-    }
-    bridged = np.zeros((len(data), len(data)), bool)
-    for pair in mne.preprocessing.compute_bridged_electrodes(raw, **options)[0]:
+    top = min(30, signals.sfreq / 3)
+    for pair in mne.preprocessing.compute_bridged_electrodes(raw, h_freq=top, verbose="error")[0]:
         bridged[pair] = True
     return bridged | bridged.T
 

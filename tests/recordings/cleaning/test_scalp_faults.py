@@ -62,3 +62,13 @@ def test_swapped_labels_under_a_recorded_reference_get_a_note():
         replace(truth, data=truth.data - 2 * truth.data[9] + noise_like(truth.data, 1)).to_raw()
     )
     assert not recording.dropped and "Fp1, O2" in recording.notes[0]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seconds", [1, 2])
+def test_epochs_get_the_verdict_of_their_raw_on_a_doubtful_bridge(real_eeg, seconds):
+    path = real_eeg / "ds004504/sub-001/eeg/sub-001_task-eyesclosed_eeg.edf"
+    raw = mne.io.read_raw(path, preload=True, verbose="error").crop(0, 50)
+    raw.apply_function(lambda x: 0.3 * x + 0.7 * raw.get_data("Fp1")[0], picks=["Fp2"])
+    epochs = mne.make_fixed_length_epochs(raw, seconds, preload=True, verbose="error")
+    assert lgm.load_recording(epochs).dropped == lgm.load_recording(raw).dropped == {"Fp2": "bridged to Fp1"}
