@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtri
 
 from lgm.estimators.convex.refit import Refit
 from lgm.estimators.convex.relevance import FIRST_COHERENCE, relevant_edges
@@ -40,13 +41,18 @@ def consensus(search: Search, fit: Refit, min_redundancy: float, margin: float) 
         return Range(fit, fit, fit)
     models = [fit, *_second_opinions(search, fit)] if len(fit.graph) <= MOST_CHANNELS else [fit]
     best = min(models, key=search.cost)
+    # So few channels could not show one more hidden variable, so the tests cannot exclude it.
+    is_full = _redundancy(search, best, n_more=1) < ENOUGH_REDUNDANCY
     limit = search.cost(best) + margin * search.edge_prices(fit.n_edges)[-1]
-    agreed = np.all([model.graph for model in models if search.cost(model) <= limit], axis=0)
-    lasting = np.all([model.graph for model in models], axis=0)
+    if is_full:
+        if _fits_better(search, models[-1], best):
+            best = models[-1]
+        best = _pruned(search, best)
+    agreed = best.graph & np.all([model.graph for model in models if search.cost(model) <= limit], axis=0)
+    lasting = best.graph & np.all([model.graph for model in models], axis=0)
     if best.ranks.strong and _redundancy(search, best) < ENOUGH_REDUNDANCY:
         lasting &= best.strong_pairs  # no test is left that a wrong graph could fail
-    if _redundancy(search, best, n_more=1) < ENOUGH_REDUNDANCY:
-        # So few channels could not show one more hidden variable, so the tests cannot exclude it.
+    if is_full:
         low = search.with_ranks_held(lasting, best.ranks._replace(strong=best.ranks.strong + 1))
     else:
         low = search.refitter.fit(lasting, models[-1].ranks, best.state.K)
@@ -62,6 +68,26 @@ def _second_opinions(search: Search, fit: Refit) -> list[Refit]:
         K = relevant_edges(search.refitter, ranks, start)
         opinions.append(search.settle(refit(partial_coherence(K) > FIRST_COHERENCE / 2, ranks, K), ranks))
     return opinions
+
+
+def _fits_better(search: Search, rival: Refit, best: Refit) -> bool:
+    """Whether a `rival` with one more hidden variable and fewer edges wins a likelihood ratio test."""
+    if rival.ranks.strong <= best.ranks.strong or rival.n_edges >= best.n_edges:
+        return False
+    blocks = search.blocks
+    free = blocks.n_dimensions + blocks.n_references - rival.ranks.strong
+    degrees = search.degrees * max(free + 0.5 - (best.n_edges - rival.n_edges), 1)
+    gain = search.information * (search.refitter.misfit(best) - search.refitter.misfit(rival))
+    return bool(gain > chdtri(degrees, search.trust.error_rate))
+
+
+def _pruned(search: Search, fit: Refit) -> Refit:
+    """Less each edge that does not pay its price. Where the data say little, a Wald test hears the prior."""
+    for pair in np.argwhere(np.triu(fit.graph)):
+        graph = fit.graph.copy()
+        graph[pair, pair[::-1]] = False
+        fit = min(fit, search.refitter.fit(graph, fit.ranks, fit.state.K), key=search.cost)
+    return fit
 
 
 def _redundancy(search: Search, fit: Refit, n_more: int = 0) -> float:

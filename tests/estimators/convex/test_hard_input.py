@@ -103,3 +103,12 @@ def test_rival_graphs_remove_false_edges_from_few_channels():
         return sum((net.adjacency & ~one.adjacency).sum() // 2 for net, one in zip(nets, truths, strict=True))
 
     assert false_edges() < false_edges(min_redundancy=0) / 2
+
+
+@pytest.mark.parametrize("seed", [0, 3, 4])
+def test_the_two_channels_that_carry_a_loud_source_are_not_joined(seed):
+    rng = np.random.default_rng(seed)
+    data = rng.standard_normal((6, 5120))
+    data[1] = 0.6 * data[0] + 0.8 * data[1]
+    net = lgm.fit(data + 5 * rng.standard_normal((6, 1)) * rng.standard_normal(5120), sfreq=128)
+    assert net.n_edges == 1 and net.adjacency[0, 1] and net.n_hidden == 1
