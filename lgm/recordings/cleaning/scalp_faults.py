@@ -52,8 +52,7 @@ def scalp_faults(signals: Signals, names: list[str], sample: np.ndarray, calm: n
     is_dead[live] = _is_centre(sample[live]) & _is_centre(calm[live])
     is_dead &= ~(is_conducted & (fit > CONDUCTED))  # ICA too can take all of a channel's own signal
     is_misplaced = live & is_conducted & (fit < DEAD * np.median(fit))
-    # Under a recorded reference, the channels share its signal and their sum is larger than any of them.
-    if signals.rereferenced or sample.sum(axis=0).var() < sample.var(axis=1).max():
+    if signals.rereferenced or _is_averaged(sample):
         is_dead |= is_misplaced
     is_dead &= [name not in (signals.flat_reference, signals.stated_reference) for name in names]
     reasons |= dict.fromkeys(np.compress(is_dead, names).tolist(), "as if dead before a re-reference")
@@ -62,6 +61,12 @@ def scalp_faults(signals: Signals, names: list[str], sample: np.ndarray, calm: n
 
 def _averaged(sample: np.ndarray) -> np.ndarray:
     return np.cov(sample - sample.mean(axis=0))
+
+
+def _is_averaged(sample: np.ndarray) -> bool:
+    """Whether the channels' sum is among the weaker directions. Against one electrode it is a strong one."""
+    covariance = np.cov(sample)
+    return bool(covariance.sum() / len(sample) < np.median(np.linalg.eigvalsh(covariance)))
 
 
 def _closeness(sample: np.ndarray) -> np.ndarray:

@@ -72,3 +72,11 @@ def test_epochs_get_the_verdict_of_their_raw_on_a_doubtful_bridge(real_eeg, seco
     raw.apply_function(lambda x: 0.3 * x + 0.7 * raw.get_data("Fp1")[0], picks=["Fp2"])
     epochs = mne.make_fixed_length_epochs(raw, seconds, preload=True, verbose="error")
     assert lgm.load_recording(epochs).dropped == lgm.load_recording(raw).dropped == {"Fp2": "bridged to Fp1"}
+
+
+@pytest.mark.parametrize("amplitude", [3, 10, 30])
+def test_a_loud_source_makes_no_electrode_look_dead(real_eeg, amplitude):
+    raw = mne.io.read_raw(real_eeg / "eegmat/Subject01_2.edf", preload=True, verbose="error").pick(range(19))
+    for seed in range(4):
+        loud = add_source(raw.get_data(), amplitude, "zero_sum", seed)
+        assert not lgm.load_recording(mne.io.RawArray(loud, raw.info, verbose="error")).dropped
