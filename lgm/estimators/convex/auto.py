@@ -92,7 +92,8 @@ class AutoSelection:
     def _by_tests(self, task: Task, search: Search) -> Range | None:
         if search.first.edge_share >= self.max_edge_share:
             return None
-        return consensus(search, search.by_tests(), self.min_redundancy * task.fits_hidden, self.rival_margin)
+        crowded = self.min_redundancy * task.fits_hidden
+        return consensus(search, search.by_tests(), crowded, self.rival_margin, self.max_edge_share)
 
     def _by_screen(self, task: Task, search: Search, tested: Range | None) -> Range:
         """The screen's fits with hidden variables priced low, as set, and high."""

@@ -32,7 +32,9 @@ class Range(NamedTuple):
         return self.low, self.middle, self.high
 
 
-def consensus(search: Search, fit: Refit, min_redundancy: float, margin: float) -> Range:
+def consensus(
+    search: Search, fit: Refit, min_redundancy: float, margin: float, max_edge_share: float
+) -> Range:
     """The edges of all models that cost at most `margin` edges more than the best.
 
     The range runs from the edges of all models that were tried to those of the best.
@@ -44,7 +46,7 @@ def consensus(search: Search, fit: Refit, min_redundancy: float, margin: float) 
     # So few channels could not show one more hidden variable, so the tests cannot exclude it.
     is_full = _redundancy(search, best, n_more=1) < ENOUGH_REDUNDANCY
     limit = search.cost(best) + margin * search.edge_prices(fit.n_edges)[-1]
-    if is_full:
+    if is_full and best.edge_share < max_edge_share:  # a web is the screen's to decide
         if _fits_better(search, models[-1], best):
             best = models[-1]
         best = _pruned(search, best)

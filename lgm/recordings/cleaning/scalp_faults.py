@@ -113,10 +113,15 @@ def _fit_to_place(sample: np.ndarray, places: list[np.ndarray | None]) -> np.nda
 def _is_centre(sample: np.ndarray) -> np.ndarray:
     """(p,) whether a channel is quiet, and has nothing of its own: it is minus the mean of the others.
 
-    Beside p unrelated channels, that gives it p times their precision.
+    Beside p unrelated channels, that gives it p times their precision, which it owes to all of them alike.
+    ICA can give a channel such a precision too, but from weights of either sign that cancel.
     """
     covariance = _averaged(sample)
-    variances, precisions = np.diag(covariance), np.diag(np.linalg.pinv(covariance, 1e-6, hermitian=True))
-    return (variances < DEAD * np.median(variances)) & (
-        DEAD * len(sample) * np.median(precisions) < precisions
+    variances, precision = np.diag(covariance), np.linalg.pinv(covariance, 1e-6, hermitian=True)
+    own = np.diag(precision)
+    against = np.maximum(precision - np.diag(own), 0).sum(axis=1)
+    is_quiet, is_predicted = (
+        variances < DEAD * np.median(variances),
+        DEAD * len(sample) * np.median(own) < own,
     )
+    return is_quiet & is_predicted & (against < DEAD * own)
