@@ -18,4 +18,4 @@ hydra:
   sweeper:
     params:
       estimator: latent_glasso,glasso
-      copula: gaussian,none
+      copula: ranks,none

@@ -11,8 +11,8 @@ from lgm.estimators.convex.search import Search
 from lgm.network.limits import ENOUGH_REDUNDANCY, redundancy
 from lgm.spectra.whittle import partial_coherence
 
-# A second opinion takes time with the sixth power of the channels.
-MOST_CHANNELS = 32
+# With more, rivals seldom mend a known graph, and on real EEG they never agree. Their time grows as p⁶.
+MOST_CHANNELS = 15
 
 
 class Range(NamedTuple):
@@ -41,18 +41,19 @@ def consensus(
     """
     if not fit.n_edges or _redundancy(search, fit) >= min_redundancy:
         return Range(fit, fit, fit)
-    models = [fit, *_second_opinions(search, fit)] if len(fit.graph) <= MOST_CHANNELS else [fit]
+    is_few = _distinct_channels(search, fit) <= MOST_CHANNELS
+    models = [fit, *_second_opinions(search, fit)] if is_few else [fit]
     best = min(models, key=search.cost)
     # So few channels could not show one more hidden variable, so the tests cannot exclude it.
     is_full = _redundancy(search, best, n_more=1) < ENOUGH_REDUNDANCY
     limit = search.cost(best) + margin * search.edge_prices(fit.n_edges)[-1]
-    if is_full and best.edge_share < max_edge_share:  # a web is the screen's to decide
+    if is_few and is_full and best.edge_share < max_edge_share:  # a web is the screen's to decide
         if _fits_better(search, models[-1], best):
             best = models[-1]
         best = _pruned(search, best)
     agreed = best.graph & np.all([model.graph for model in models if search.cost(model) <= limit], axis=0)
     lasting = best.graph & np.all([model.graph for model in models], axis=0)
-    if best.ranks.strong and _redundancy(search, best) < ENOUGH_REDUNDANCY:
+    if is_few and best.ranks.strong and _redundancy(search, best) < ENOUGH_REDUNDANCY:
         lasting &= best.strong_pairs  # no test is left that a wrong graph could fail
     if is_full:
         low = search.with_ranks_held(lasting, best.ranks._replace(strong=best.ranks.strong + 1))
@@ -92,8 +93,12 @@ def _pruned(search: Search, fit: Refit) -> Refit:
     return fit
 
 
-def _redundancy(search: Search, fit: Refit, n_more: int = 0) -> float:
+def _distinct_channels(search: Search, fit: Refit) -> int:
     """A near copy of a channel says little more about the hidden variables, so a strong pair counts once."""
+    return len(fit.graph) - int(fit.strong_pairs.sum()) // 2
+
+
+def _redundancy(search: Search, fit: Refit, n_more: int = 0) -> float:
     blocks, n_pairs = search.blocks, int(fit.strong_pairs.sum()) // 2
     n_hidden = fit.ranks.strong + n_more - blocks.n_references
     return redundancy(max(blocks.n_dimensions - n_pairs, 1), n_hidden, fit.n_edges - n_pairs)
