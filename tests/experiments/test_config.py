@@ -32,9 +32,10 @@ def test_every_choice_names_real_code_with_its_real_defaults(group, option):
     parameters = inspect.signature(get_object(node._target_)).parameters
     settings = {key: value for key, value in OmegaConf.to_container(node).items() if key != "_target_"}
     assert settings.keys() <= parameters.keys()
+    is_default = option not in ("fixed", "ranks")  # these two choices are settings
     for key, value in settings.items():
         default = parameters[key].default
-        if option != "fixed" and default is not inspect.Parameter.empty and not str(value).startswith("${"):
+        if is_default and default is not inspect.Parameter.empty and not str(value).startswith("${"):
             assert value == (list(default) if isinstance(default, tuple) else default), key
     if group != "data":
         assert type(instantiate(node, _convert_="all")) is get_object(node._target_)
