@@ -9,8 +9,8 @@ from lgm.errors import InputError
 from lgm.evaluation import Design, check_design, evaluate
 from lgm.evaluation.people import select_people
 from lgm.report.study_report import StudyReport
-from lgm.report.wording import listing
 from lgm.study.plan import commonest_reasons
+from lgm.wording import listing
 
 from .context import Job, Results
 from .study_steps import EXCLUDED, build_steps, chosen_recordings, fit_cohort, list_cohort, study_results
@@ -24,7 +24,13 @@ def run(job: Job) -> Results:
         cohort = cohort.select(people.by, people.groups)
     # Exclusions must not change the question, by emptying a group or a condition.
     planned = replace(design, by=people.by, groups=people.groups)
-    study = fit_cohort(job, cohort, steps, partial(_check_enough_left, cohort.table, planned))
+    study = fit_cohort(
+        job,
+        cohort,
+        steps,
+        design.controls(list(job.build("bands"))),
+        partial(_check_enough_left, cohort.table, planned),
+    )
     evaluation = evaluate(study, design)
     report = StudyReport(study, evaluation.primary_band, evaluation.null, evaluation, job.is_simulated)
     return study_results(job, report, design.level)

@@ -8,7 +8,7 @@ import pandas as pd
 from lgm.errors import InputError
 from lgm.evaluation.comparison import Variant, compare_variants
 from lgm.report.pages.comparison import comparison_figures, comparison_page
-from lgm.report.wording import count
+from lgm.wording import count
 
 from .context import Job, Results
 from .privacy import run_name

@@ -11,7 +11,7 @@ from omegaconf import DictConfig
 if TYPE_CHECKING:
     import pandas as pd
 
-    from lgm.network import Network
+    from lgm.study import Study
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Results:
         summary: lines for the terminal.
         page: report.html.
         tables: by name, each written as NAME.csv.
-        networks: by name, each written as networks/NAME.npz.
+        study: saved as study.zip, and each of its networks as networks/RECORDING.BAND.npz.
         logged: the tables for W&B, without whatever is private.
         figures: PNG by name. None names a subject.
         traces: the ELBO of each band, by step.
@@ -49,7 +49,7 @@ class Results:
     page: str | None = None
     metrics: Mapping[str, Any] = field(default_factory=dict)
     tables: Mapping[str, "pd.DataFrame"] = field(default_factory=dict)
-    networks: Mapping[str, "Network"] = field(default_factory=dict)
+    study: "Study | None" = None
     logged: Mapping[str, "pd.DataFrame"] = field(default_factory=dict)
     figures: Mapping[str, bytes] = field(default_factory=dict)
     traces: "pd.DataFrame | None" = None

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from lgm.evaluation import dipole_null
-from lgm.evaluation.cautions import attempt
+from lgm.evaluation.checks.null import primary_null
 from lgm.report.study_report import StudyReport
 
 from .context import Job, Results
@@ -12,13 +11,10 @@ from .study_steps import build_steps, chosen_recordings, fit_cohort, list_cohort
 
 def run(job: Job) -> Results:
     steps, design = build_steps(job), job.build("design")
-    band = design.primary(list(job.build("bands")))
-    study = fit_cohort(job, chosen_recordings(list_cohort(job), design), steps)
-    nulls, notes = attempt(
-        "The dipole null",
-        lambda: dipole_null(study, [band], design.null_recordings, design.seed, design.level),
-    )
-    report = StudyReport(
-        replace(study, notes=[*study.notes, *notes]), band, nulls or {}, simulated=job.is_simulated
-    )
+    bands = list(job.build("bands"))
+    controls = replace(design.controls(bands), other_reference=False)  # there is no finding to check
+    study = fit_cohort(job, chosen_recordings(list_cohort(job), design), steps, controls)
+    nulls, notes = primary_null(study, design)
+    study = replace(study, notes=[*study.notes, *notes])
+    report = StudyReport(study, design.primary(bands), nulls, simulated=job.is_simulated)
     return study_results(job, report, design.level)

@@ -6,14 +6,23 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from lgm.files import atomic_path, write_csv, write_text
+from lgm.files import atomic_path, safe_name, write_csv, write_text
 
 from .context import Results
 from .sweep import EARLIER, RECORD, TRACEBACK
 
 # A finished run's record lists its tables. Any other may have written these.
 TABLES = ("subjects", "edges", "quality", "excluded", "null_edges", "people", "edge_tests", "comparison")
-OUTPUTS = (RECORD, TRACEBACK, "metrics.json", "report.html", "figures", "networks", "recovery.csv")
+OUTPUTS = (
+    RECORD,
+    TRACEBACK,
+    "metrics.json",
+    "report.html",
+    "figures",
+    "networks",
+    "study.zip",
+    "recovery.csv",
+)
 
 
 def set_aside_earlier_run(folder: Path) -> None:
@@ -33,8 +42,11 @@ def write_results(results: Results, metrics: Mapping[str, Any], folder: Path) ->
     """Returns the paths of the figures."""
     for name, table in results.tables.items():
         write_csv(folder / f"{name}.csv", table)
-    for name, network in results.networks.items():
-        network.save(folder / "networks" / f"{name}.npz")
+    if study := results.study:
+        study.save(folder)
+        for band, networks in study.networks.items():
+            for recording, network in zip(study.recordings["recording"], networks, strict=True):
+                network.save(folder / "networks" / f"{safe_name(recording)}.{safe_name(band)}.npz")
     write_json(folder / "metrics.json", metrics)
     if results.page:
         write_text(folder / "report.html", results.page)

@@ -3,10 +3,10 @@
 from typing import Any
 
 from lgm.errors import InputError
-from lgm.pipeline import checked_bands
 from lgm.recordings.preprocess import as_list, check_positive
 from lgm.report.pages import recovery as report
 from lgm.simulate.recovery import score_recovery
+from lgm.spectra.compute import checked_bands
 
 from .context import Job, Results
 

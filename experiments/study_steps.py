@@ -10,13 +10,13 @@ from omegaconf import OmegaConf
 
 from lgm.errors import InputError
 from lgm.evaluation import Design
-from lgm.files import safe_name, write_csv
+from lgm.evaluation.overview import elbo_traces, study_metrics
+from lgm.files import write_csv
 from lgm.recordings import Cohort
 from lgm.report.figures.study_figures import study_figures
-from lgm.report.overview import elbo_traces, study_metrics
 from lgm.report.pages.study_text import study_page, study_summary
 from lgm.report.study_report import StudyReport
-from lgm.study import Study, run_study
+from lgm.study import Controls, Study, run_study
 from lgm.study.plan import EXCLUDED_COLUMNS
 
 from .context import Job, Results
@@ -49,7 +49,11 @@ def chosen_recordings(cohort: Cohort, design: Design) -> Cohort:
 
 
 def fit_cohort(
-    job: Job, cohort: Cohort, steps: dict[str, Any], check_left: Callable[[pd.DataFrame], None] | None = None
+    job: Job,
+    cohort: Cohort,
+    steps: dict[str, Any],
+    controls: Controls,
+    check_left: Callable[[pd.DataFrame], None] | None = None,
 ) -> Study:
     """`check_left` sees the exclusions as they grow, and can end a study that they have made pointless."""
     config = job.config
@@ -66,6 +70,7 @@ def fit_cohort(
         seconds=config.seconds,
         held_out=config.held_out,
         resamples=config.resamples,
+        controls=controls,
         cache_dir=None if config.cache_dir is None else str(config.cache_dir),
         n_jobs=job.cores,
         progress=config.progress,
@@ -83,11 +88,7 @@ def study_results(job: Job, report: StudyReport, level: float) -> Results:
         page=study_page(report, figures),
         metrics=study_metrics(study) | (evaluation.metrics() if evaluation else {}),
         tables=tables,
-        networks={
-            f"{safe_name(recording)}.{safe_name(band)}": network
-            for band, networks in study.networks.items()
-            for recording, network in zip(study.recordings["recording"], networks, strict=True)
-        },
+        study=study,
         logged={"subjects": public_subjects(subjects) if job.config.logger.private else subjects},
         figures=figures,
         traces=elbo_traces(study),

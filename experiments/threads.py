@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import joblib
 import torch
 from omegaconf import DictConfig
 from threadpoolctl import threadpool_limits
 
 from lgm.errors import InputError
+from lgm.study.workers import count_cores
 
 
 def cores_for_job(n_jobs: int | None, hydra: DictConfig) -> int:
@@ -16,11 +16,11 @@ def cores_for_job(n_jobs: int | None, hydra: DictConfig) -> int:
     if n_jobs is not None:
         if not isinstance(n_jobs, int) or n_jobs == 0:
             raise InputError(f"n_jobs is {n_jobs!r}. Give a number of cores, or -1 for all.")
-        return _count(n_jobs)
+        return count_cores(n_jobs)
     launcher = hydra.launcher if hydra.mode.name == "MULTIRUN" else {}
     if "cpus_per_task" in launcher:  # submitit
         return launcher["cpus_per_task"] or 1
-    return max(1, joblib.cpu_count() // _count(launcher.get("n_jobs", 1)))
+    return max(1, count_cores(-1) // count_cores(launcher.get("n_jobs", 1)))
 
 
 @contextmanager
@@ -33,8 +33,3 @@ def single_threaded() -> Iterator[None]:
             yield
     finally:
         torch.set_num_threads(before)
-
-
-def _count(n_jobs: int) -> int:
-    """joblib's convention: -1 is every core, -2 all but one."""
-    return n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)

@@ -12,9 +12,9 @@ from lgm.network import Network
 from lgm.network.lagged import find_lagged_edges
 from lgm.recordings import Preprocess, Recording
 from lgm.recordings.loading import clean_signals, prepare
-from lgm.recordings.preprocess import as_list, check_lowest
 from lgm.recordings.signals import Signals
 from lgm.spectra import Multitaper, Spectra, Spectrum, compute_spectra, split_spectra
+from lgm.spectra.compute import checked_bands
 from lgm.spectra.copula import Copula, GaussianCopula
 from lgm.trust import Trust
 
@@ -99,19 +99,3 @@ def with_record(network: Network, spectra: Spectra) -> Network:
 def given(**steps: Any) -> dict[str, Any]:
     """The arguments that are not None, so that the others take the pipeline's defaults."""
     return {name: step for name, step in steps.items() if step is not None}
-
-
-def checked_bands(bands: Mapping) -> dict[str, tuple[float, float]]:
-    if not bands:
-        raise InputError("No frequency band was given.")
-    checked = {}
-    for name, limits in bands.items():
-        try:
-            fmin, fmax = map(float, as_list(limits))
-        except (TypeError, ValueError):
-            raise InputError(f"The band {name} must be two frequencies, not {limits!r}.") from None
-        if not 0 <= fmin < fmax:
-            raise InputError(f"The band {name}, {fmin:g}-{fmax:g} Hz, must have 0 <= fmin < fmax.")
-        check_lowest(f"The lower limit of the band {name}", fmin)
-        checked[str(name)] = (fmin, fmax)
-    return checked

@@ -25,15 +25,14 @@ import pandas as pd
 import torch
 from gglasso.problem import glasso_problem
 from gglasso.solver.single_admm_solver import ADMM_SGL
+from harness import BROAD, Row, parser_of, run_parts
 from threadpoolctl import threadpool_limits
 
 import lgm
 from lgm.simulate import from_dipoles
 from lgm.spectra import band_summaries
 
-BROAD = {"broad": (4.0, 30.0)}
 GRID = np.array([(alpha, alpha * ratio) for alpha in (0.1, 0.05, 0.02) for ratio in (2.5, 3.5, 5)])
-Row = tuple[str, str]
 
 
 def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
@@ -167,7 +166,7 @@ def study(data: Path, n_recordings: int, minutes: int, cores: int) -> tuple[floa
 def run_one_study(data: Path, n_recordings: int, minutes: int, cores: int) -> None:
     """With `minutes` of 0 the cohort is ds004504. Otherwise it is simulated heads, all different."""
     from lgm.recordings import Cohort
-    from lgm.study import run_study
+    from lgm.study import Controls, run_study
 
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
     sources: list[Any] = list(cohort_files(data))
@@ -181,7 +180,7 @@ def run_one_study(data: Path, n_recordings: int, minutes: int, cores: int) -> No
         "estimator": lgm.LatentGraphicalLasso(),
     }
     seconds, _ = timed(
-        partial(run_study, cohort, bands=BROAD, preprocess=lgm.Preprocess(), progress=False, **steps)
+        partial(run_study, cohort, bands=BROAD, controls=Controls.none(), progress=False, **steps)
     )
     peaks = [resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
     print(seconds, max(peaks) / 2**20)
@@ -206,10 +205,8 @@ def scaling(data: Path) -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (grids, single, selection, hard, cores, scaling)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("parts", nargs="*", default=list(parts))
+    parts = (grids, single, selection, hard, cores, scaling)
+    parser = parser_of(__doc__, parts)
     parser.add_argument("--study", nargs=3, type=int, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
@@ -218,10 +215,7 @@ def main() -> None:
     if arguments.study:
         return run_one_study(arguments.data, *arguments.study)
     timed(lambda: by_gglasso(np.eye(3), GRID[:1]))  # GGLasso compiles on first use
-    print("| Work | Result |\n|---|---|")
-    for name in arguments.parts:
-        for row in parts[name](arguments.data):
-            print("| {} | {} |".format(*row), flush=True)
+    run_parts(parts, arguments)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from harness import show
 from joblib import Parallel, delayed
-from markdown_table import show
 from matplotlib.figure import Figure
 from scipy.stats import binomtest
 

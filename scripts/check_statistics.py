@@ -10,18 +10,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import mne
 import numpy as np
 import pandas as pd
+from harness import BROAD, show
 
 from lgm.estimators.convex import LatentGraphicalLasso
 from lgm.evaluation import FEATURE_SETS, Design, Evaluation, dipole_null, evaluate
 from lgm.recordings import Cohort, bids_cohort
 from lgm.simulate import from_dipoles
-from lgm.study import Study, run_study
+from lgm.study import Controls, Study, run_study
 
 BANDS = {"broad": (4, 30), "delta": (1, 4), "theta": (4, 8), "alpha": (8, 13), "beta": (13, 30)}
 PAIRS = ((3, 14), (5, 12), (8, 18))
@@ -36,6 +36,7 @@ CONDITIONS: dict[str, dict[str, Any]] = {
     "2 components removed": {"removed": 2},
     "no lagged coupling": {"coherence": 0.0},
 }
+fitted = partial(run_study, estimator=LatentGraphicalLasso())
 
 
 def record(
@@ -72,27 +73,25 @@ def simulated_pools(size: int, spread: float) -> Cohort:
     )
 
 
-def drawn(pool: Study, other: Study, rows: list[int], groups: list[str]) -> Any:
-    """What `evaluate` reads of a study, for these rows of the pool."""
+def drawn(pool: Study, rows: list[int], groups: list[str]) -> Study:
+    """The study of these rows of the pool."""
 
     def take(by_band: dict[str, Any]) -> dict[str, Any]:
         return {band: [items[row] for row in rows] for band, items in by_band.items()}
 
-    return SimpleNamespace(
+    return replace(
+        pool,
         recordings=pool.recordings.iloc[rows].assign(group=groups).reset_index(drop=True),
         quality=pool.quality.iloc[rows].reset_index(drop=True),
         covariates=(),
-        bands=pool.bands,
-        reference=pool.reference,
         networks=take(pool.networks),
         summaries=take(pool.summaries),
-        refit=lambda reference, bands: drawn(other, pool, rows, groups),
+        other_reference=pool.other_reference and drawn(pool.other_reference, rows, groups),
     )
 
 
 def studies(
     pool: Study,
-    other: Study,
     first: pd.Index,
     second: pd.Index,
     sizes: Sequence[int],
@@ -104,7 +103,7 @@ def studies(
     for seed in range(count):
         a = rng.choice(first, sizes[0], replace=False)
         b = rng.choice(np.setdiff1d(second, a), sizes[1], replace=False)
-        study = drawn(pool, other, [*a, *b], ["a"] * len(a) + ["b"] * len(b))
+        study = drawn(pool, [*a, *b], ["a"] * len(a) + ["b"] * len(b))
         yield evaluate(study, Design(features=features, null_recordings=0, n_permutations=399, seed=seed))
 
 
@@ -147,8 +146,7 @@ def null_matching(size: int, cache: Path | None) -> pd.DataFrame:
     for noise, removed in NULL_HEADS:
         settings: dict[str, Any] = {"noise": noise / SENSOR_NOISE, "removed": removed, "pairs": ()}
         cohort = Cohort(table, [partial(record, seed, 0.0, **settings) for seed in range(size)])
-        bands = {"broad": BANDS["broad"]}
-        study = run_study(cohort, bands=bands, estimator=LatentGraphicalLasso(), cache_dir=cache, n_jobs=1)
+        study = fitted(cohort, bands=BROAD, controls=Controls(False, size), cache_dir=cache)
         null = dipole_null(study, ["broad"], size)["broad"]
         lowest, median, highest = null.matched["sensor_noise"].quantile([0, 0.5, 1])
         edges = null.counts.groupby("source")["n_edges"].median().add_suffix(" edges")
@@ -156,10 +154,6 @@ def null_matching(size: int, cache: Path | None) -> pd.DataFrame:
             {"noise": noise, "removed": removed, "matched": median, "from": lowest, "to": highest, **edges}
         )
     return pd.DataFrame(rows)
-
-
-def show(title: str, table: pd.DataFrame) -> None:
-    print(f"\n{title}\n{table.to_string(float_format='{:.3f}'.format)}", flush=True)
 
 
 def main() -> None:
@@ -179,13 +173,13 @@ def main() -> None:
     parser.add_argument("--null", type=int, metavar="N", help="only match the dipole null to cohorts of N")
     args = parser.parse_args()
     if args.null:
-        show("The dipole null of simulated cohorts", null_matching(args.null, args.cache))
+        show(null_matching(args.null, args.cache).set_index("noise"))
         return
 
     cohort = bids_cohort(args.bids) if args.bids else simulated_pools(args.pool, args.spread)
     bands = {name: BANDS[name] for name in args.bands}
-    pool = run_study(cohort, bands=bands, estimator=LatentGraphicalLasso(), cache_dir=args.cache, n_jobs=1)
-    draw = partial(studies, pool, pool.refit("recorded", args.bands), sizes=args.per_group)
+    pool = fitted(cohort, bands=bands, controls=Controls(null_recordings=0), cache_dir=args.cache)
+    draw = partial(studies, pool, sizes=args.per_group)
     rows = (
         {"baseline": pool.recordings.index}
         if args.bids
@@ -194,11 +188,11 @@ def main() -> None:
     baseline = rows["baseline"]
 
     rates = {name: finding_rates(draw(rows[name], baseline, count=args.studies)) for name in rows}
-    show("Share of studies, each condition against the baseline", pd.DataFrame(rates).T)
+    show(pd.DataFrame(rates).T.rename_axis("Share of studies, against the baseline"))
     for name in ("baseline", "no lagged coupling") if args.classified else ():
         if name in rows:
             evaluations = draw(rows[name], baseline, count=args.classified, features=FEATURE_SETS)
-            show(f"Classifiers, {name} against the baseline", classifier_rates(evaluations))
+            show(classifier_rates(evaluations).rename_axis(f"Classifiers, {name} against the baseline"))
 
 
 if __name__ == "__main__":

@@ -8,21 +8,20 @@ held-out  the likelihood of the last quarter of each recording, under a fit to t
 import argparse
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import BROAD, show
 from joblib import Parallel, delayed
-from markdown_table import show
 from scipy import stats
 
 import lgm
 from lgm.simulate import Simulation, from_dipoles, from_spectrum
+from lgm.simulate.recovery import dice
 
-BANDS = {"broad": (4.0, 30.0)}
 ESTIMATORS: dict[str, lgm.Estimator] = {
     "glasso": lgm.GraphicalLasso(),
     "latent_glasso": lgm.LatentGraphicalLasso(),
@@ -46,7 +45,7 @@ def fit(name: str, spectra: Sequence[lgm.Spectra]) -> tuple[list[lgm.Network], l
 
 def whole(name: str, paths: Sequence[Path]) -> list[dict]:
     networks, rows = fit(
-        name, [lgm.compute_spectra(lgm.load_recording(path), BANDS)["broad"] for path in paths]
+        name, [lgm.compute_spectra(lgm.load_recording(path), BROAD)["broad"] for path in paths]
     )
     limits = [{"cap": net.diagnostics["max_hidden"], "countable": net.countable_hidden} for net in networks]
     return [row | limit for row, limit in zip(rows, limits, strict=True)]
@@ -54,19 +53,15 @@ def whole(name: str, paths: Sequence[Path]) -> list[dict]:
 
 def halves(name: str, path: Path) -> list[lgm.Network]:
     """Each half has its own copula, subspace and blocks."""
-    recording = lgm.load_recording(path)
-    middle, end = recording.data.shape[1] // 2, recording.data.shape[1]
-    parts = (
-        replace(recording, spans=recording.spans.clip(*limits)) for limits in ((0, middle), (middle, end))
-    )
-    return fit(name, [lgm.compute_spectra(part, BANDS)["broad"] for part in parts])[0]
+    parts = lgm.load_recording(path).halves()
+    return fit(name, [lgm.compute_spectra(part, BROAD)["broad"] for part in parts])[0]
 
 
 def held_out(data: str, sources: Sequence) -> list[dict]:
     """`sources` are files of real EEG, or seeds for the simulator named `data`."""
     if data in SIMULATORS:
         sources = [SIMULATORS[data](seed=int(seed)).to_raw() for seed in sources]
-    splits = [lgm.split_spectra(lgm.load_recording(source), BANDS)["broad"] for source in sources]
+    splits = [lgm.split_spectra(lgm.load_recording(source), BROAD)["broad"] for source in sources]
     fits = {name: fit(name, [training for training, _ in splits]) for name in ESTIMATORS}
     rows = []
     for i, (_, unseen) in enumerate(splits):
@@ -76,11 +71,6 @@ def held_out(data: str, sources: Sequence) -> list[dict]:
                 fits[name][1][i] | {"data": data, "score": score, "gain": score - scores["bayes_factor"]}
             )
     return rows
-
-
-def dice(a: lgm.Network, b: lgm.Network) -> float:
-    assert a.adjacency is not None and b.adjacency is not None
-    return 2 * (a.adjacency & b.adjacency).sum() / max(1, a.adjacency.sum() + b.adjacency.sum())
 
 
 def spread(values: pd.Series) -> str:
@@ -120,8 +110,8 @@ def halves_table(run: Parallel, paths: list[Path]) -> pd.DataFrame:
         strangers = [(a, b) for (a, _), (_, b) in combinations(pairs, 2) if a.channels == b.channels]
         table[name] = {
             "people": len(pairs),
-            "Dice of halves": np.mean([dice(a, b) for a, b in pairs]),
-            "Dice between people": np.mean([dice(a, b) for a, b in strangers]),
+            "Dice of halves": np.mean([dice(a.adjacency, b.adjacency) for a, b in pairs]),
+            "Dice between people": np.mean([dice(a.adjacency, b.adjacency) for a, b in strangers]),
             "counts within 1": np.mean([abs(a.n_hidden - b.n_hidden) <= 1 for a, b in pairs]),
         }
     return pd.DataFrame.from_dict(table, orient="index").rename_axis("estimator")

@@ -7,6 +7,7 @@ from pathlib import Path
 import mne
 import numpy as np
 import pandas as pd
+from harness import REAL
 from scipy import stats
 
 import lgm
@@ -77,8 +78,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=20)
     options = parser.parse_args()
     mne.set_log_level("error")
-    patterns = ("ds004504/sub-*/eeg/*.edf", "eegmat/*.edf", "eegmmidb/*.edf")
-    files = [sorted(options.data.glob(pattern)) for pattern in patterns]
+    files = [sorted(options.data.glob(pattern)) for pattern in REAL[:3]]
     print("% of clean simulated data cut", clean_data_cut(options.seeds).round(2), sep="\n")
     print(f"Of {options.seeds} networks", networks_kept(options.seeds), sep="\n")
     print(real_data_cut([file for group in files for file in group]).round(2))

@@ -13,7 +13,7 @@ from typing import Any
 import mne
 import numpy as np
 import pandas as pd
-from measure_recovery import each
+from harness import REAL, each
 from pyprep import NoisyChannels
 from scipy.spatial.distance import cdist
 
@@ -21,7 +21,6 @@ import lgm
 from lgm.recordings.formats.reading import read_signals
 from lgm.simulate import from_spectrum
 
-REAL = ("ds004504/sub-*/eeg/*.edf", "eegmmidb/*.edf", "eegmat/*.edf", "eyes/*.edf")
 FAULTS = ("none", "flat", "loose", "bridged", "dead, then average", "dead, then an electrode")
 AMPLIFIER_NOISE = 0.5e-6
 FIRST_SEED = 160_000

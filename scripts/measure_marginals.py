@@ -3,7 +3,6 @@
 python scripts/measure_marginals.py DATA [no_edges nuisances ...] [--seeds 20]
 """
 
-import argparse
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -14,7 +13,7 @@ from typing import Any
 
 import mne
 import numpy as np
-from measure_recovery import Row, each
+from harness import REAL, Row, each, parser_of, run_parts
 
 import lgm
 from lgm.simulate import Simulation, from_spectrum, from_var
@@ -25,7 +24,6 @@ from lgm.spectra.scores import gaussian_scores
 FIRST_SEED = 140_000
 FORMS = ("array", "Raw")
 MARGINALS = ("gaussian", "lognormal", "skewed", "heavy", "mixed", "cubed")
-REAL = ("ds004504/sub-*/eeg/*.edf", "eegmmidb/*.edf", "eegmat/*.edf", "eyes/*.edf")
 # By default the loudest blinks are cut as artefacts, and never meet the copula.
 UNCUT = lgm.Preprocess(artefact_factor=None)
 
@@ -215,17 +213,11 @@ def real_eeg(data: Path, n: int) -> Iterator[Row]:
 
 
 def main() -> None:
-    every = (no_edges, known_truth, added_sources, nuisances, lines, loud_sources, real_eeg)
-    parts = {part.__name__: part for part in every}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("parts", nargs="*", default=list(parts))
+    parts = (no_edges, known_truth, added_sources, nuisances, lines, loud_sources, real_eeg)
+    parser = parser_of(__doc__, parts)
     parser.add_argument("--seeds", type=int, default=20)
     arguments = parser.parse_args()
-    print("| Case | Result |\n|---|---|")
-    for name in arguments.parts:
-        for row in parts[name](arguments.data, arguments.seeds):
-            print("| {} | {} |".format(*row), flush=True)
+    run_parts(parts, arguments, arguments.seeds)
 
 
 if __name__ == "__main__":

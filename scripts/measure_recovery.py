@@ -3,10 +3,6 @@
 python scripts/measure_recovery.py DATA [known_truth no_edges ...]
 """
 
-import argparse
-import contextlib
-import io
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -17,7 +13,7 @@ from typing import Any
 import mne
 import numpy as np
 from gglasso.problem import glasso_problem
-from joblib import Parallel, delayed
+from harness import BROAD, Row, each, parser_of, run_parts
 from sklearn.covariance import GraphicalLassoCV
 
 import lgm
@@ -27,26 +23,11 @@ from lgm.simulate.recovery import SIMULATORS, dice
 from lgm.simulate.simulation import TEN_TWENTY, channel_names
 from lgm.simulate.trouble import PATTERNS, add_source, with_twin
 
-BROAD = {"broad": (4.0, 30.0)}
 SIZES = [(16, 20), (16, 300), (19, 20), (19, 60), (19, 120), (32, 20), (32, 120), (64, 40)]
 MARGINALS = ["skewed", "heavy", "lognormal", "mixed"]
 FIRST_SEED = 150_000
 FORMS = ("array", "Raw")
-Row = tuple[str, ...]
 Graph = tuple[np.ndarray, int]
-
-
-def each(work: Callable[..., Any], cases: Iterable[Any]) -> list[Any]:
-    return Parallel(n_jobs=-1)(delayed(_quietly)(work, case) for case in cases)
-
-
-def _quietly(work: Callable[..., Any], case: Any) -> Any:
-    with (
-        warnings.catch_warnings(action="ignore"),
-        contextlib.redirect_stdout(io.StringIO()),
-        mne.use_log_level("error"),
-    ):
-        return work(case)
 
 
 def simulations(
@@ -330,11 +311,7 @@ def fit_all(recordings: list[lgm.Recording]) -> list[Any]:
 
 def halves(data: Path) -> Iterator[Row]:
     def fit_halves(path: Path) -> list[Any]:
-        whole = lgm.load_recording(path)
-        middle = whole.data.shape[1] // 2
-        return fit_all(
-            [replace(whole, spans=np.clip(whole.spans, *ends)) for ends in ((0, middle), (middle, None))]
-        )
+        return fit_all(lgm.load_recording(path).halves())
 
     pairs = each(fit_halves, sorted(data.glob("ds004504/sub-*/eeg/*.edf")))
     pairs = [pair for pair in pairs if len(pair[0].channels) == 19]  # one person has a bridged electrode
@@ -389,14 +366,8 @@ def main() -> None:
         invariance,
         prices,
     )
-    parts = {part.__name__: part for part in (*simulated, real_changes, real_loud, halves, rivals)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    arguments = parser.parse_args()
-    for name in arguments.parts:
-        for row in parts[name](arguments.data):
-            print("|", " | ".join(row), "|", flush=True)
+    parts = (*simulated, real_changes, real_loud, halves, rivals)
+    run_parts(parts, parser_of(__doc__, parts).parse_args())
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 python scripts/measure_timing.py DATA [lagged in_turn ...] [--share 0.1]
 """
 
-import argparse
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import mne
 import numpy as np
-from measure_recovery import each
+from harness import Row, each, parser_of, run_parts
 from scipy import signal
 
 import lgm
@@ -26,7 +25,6 @@ from lgm.spectra import Spectrum
 FIRST_SEED = 80_000
 BANDS = {"delta": (1, 4), "theta": (4, 8), "alpha": (8, 13), "beta": (13, 30), "broad": (4, 30)}
 INFO = mne.create_info(list(TEN_TWENTY), 128, "eeg")
-Row = tuple[str, str]
 Seeds = Callable[[int], range]
 Change = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
@@ -170,20 +168,15 @@ def short_epochs(data: Path, seeds: Seeds) -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (lagged, in_turn, evoked, short_epochs)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("parts", nargs="*", default=list(parts))
+    parts = (lagged, in_turn, evoked, short_epochs)
+    parser = parser_of(__doc__, parts)
     parser.add_argument("--share", type=float, default=1.0, help="run this share of the simulations")
     arguments = parser.parse_args()
 
     def seeds(count: int) -> range:
         return range(FIRST_SEED, FIRST_SEED + max(1, round(arguments.share * count)))
 
-    print("| Case | Result |\n|---|---|")
-    for name in arguments.parts:
-        for row in parts[name](arguments.data, seeds):
-            print("| {} | {} |".format(*row), flush=True)
+    run_parts(parts, arguments, seeds)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import lgm
 from lgm.network import lagged
 from lgm.recordings import Cohort
 from lgm.simulate import from_spectrum
-from lgm.study import run_study
+from lgm.study import Controls, run_study
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,12 @@ def test_a_study_and_a_single_fit_take_the_same_road(raw, tmp_path):
     alone = lgm.fit(raw)
     options = {"estimator": lgm.LatentGraphicalLasso(), "cache_dir": tmp_path, "progress": False}
     for n_cached in (0, 1):
-        study = run_study(Cohort(pd.DataFrame({"subject": ["a"]}), [raw]), bands={"b": (4, 30)}, **options)
+        study = run_study(
+            Cohort(pd.DataFrame({"subject": ["a"]}), [raw]),
+            controls=Controls.none(),
+            bands={"b": (4, 30)},
+            **options,
+        )
         [net] = study.networks["b"]
         assert study.n_cached == n_cached and net.record == alone.record
         np.testing.assert_allclose(net.sparse, alone.sparse, atol=1e-9)

@@ -1,32 +1,17 @@
 """What a reader must be told beside the results."""
 
-from collections.abc import Callable
 from math import factorial, prod
-from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from lgm.errors import InputError
 from lgm.evaluation.checks.balance import covariate_balance, describe, measure_balance
 from lgm.evaluation.decoding.classification import MIN_PER_GROUP
 from lgm.evaluation.people import OTHER_COLUMN, People
 from lgm.evaluation.results import Evaluation
-
-if TYPE_CHECKING:
-    from lgm.study import Study
-
-Result = TypeVar("Result")
+from lgm.study import Study
 
 
-def attempt(what: str, step: Callable[[], Result]) -> tuple[Result | None, list[str]]:
-    """The result of a step that some studies cannot have, or else a note that says why."""
-    try:
-        return step(), []
-    except InputError as error:
-        return None, [f"{what} was not run. {error}"]
-
-
-def warnings(evaluation: Evaluation, study: "Study", people: People) -> list[str]:
+def warnings(evaluation: Evaluation, study: Study, people: People) -> list[str]:
     """Whatever could make a result mislead."""
     design, differ = evaluation.design, f"The {evaluation.by}s differ in"
     said = [

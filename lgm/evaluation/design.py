@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from lgm.errors import InputError
 from lgm.network.measures import tested_measures
+from lgm.study import Controls
 
 EDGE_NOUNS = {"edge": "edge", "lagged": "lagged edge"}
 FEATURE_SETS = ("sparsity", "network", "band_power", "coherence", "tangent", "quality")
@@ -30,6 +31,7 @@ class Design:
         features: the feature sets to classify from. `quality` also runs whenever `checks` is on.
         checks: whether to ask of each finding if it holds.
         null_recordings: simulated recordings in the dipole null of the primary band; 0 for none.
+            `controls` hands it to `run_study`.
         n_permutations: label permutations behind the p-values of edges and classifiers.
         level: the chance of any false finding in a study. Intervals cover 1 − level.
         seed: of the permutations and the dipole null.
@@ -44,7 +46,7 @@ class Design:
     primary_measure: str = "n_edges"
     features: Sequence[str] = FEATURE_SETS
     checks: bool = True
-    null_recordings: int = 12
+    null_recordings: int = Controls.null_recordings
     n_permutations: int = 999
     level: float = 0.05
     seed: int = 0
@@ -78,6 +80,10 @@ class Design:
             return "broad" if "broad" in bands else bands[0]
         _require_known("primary_band", [self.primary_band], bands)
         return self.primary_band
+
+    def controls(self, bands: Sequence[str]) -> Controls:
+        """The control fits that this design needs of a study in these bands, and no others."""
+        return Controls(self.checks, self.null_recordings, [self.primary(bands)], self.seed)
 
 
 def _require_known(setting: str, names: Sequence[str], known: Sequence[str]) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from lgm.evaluation import cautions
 from lgm.evaluation.checks.balance import covariate_balance, measure_balance
 from lgm.evaluation.checks.claims import Claim
 from lgm.evaluation.checks.findings import make_finding, quality_measures, run_checks
-from lgm.evaluation.checks.null import dipole_null
+from lgm.evaluation.checks.null import primary_null
 from lgm.evaluation.checks.tested_values import tested_values
 from lgm.evaluation.counts import testable, values_table
 from lgm.evaluation.decoding.classification import (
@@ -24,6 +23,7 @@ from lgm.evaluation.decoding.classification import (
 )
 from lgm.evaluation.decoding.features import feature_blocks, observations
 from lgm.evaluation.design import Design
+from lgm.evaluation.metrics import flat_metrics
 from lgm.evaluation.people import People, select_people
 from lgm.evaluation.results import Classification, Evaluation
 from lgm.evaluation.statistics.correlation import correlate
@@ -31,14 +31,15 @@ from lgm.evaluation.statistics.covariates import covariate_matrix, score_values
 from lgm.evaluation.statistics.edges import compare_edges, edge_tests
 from lgm.evaluation.statistics.group_tests import compare_groups
 from lgm.evaluation.statistics.ranks import holm
+from lgm.study import Study
 from lgm.study.plan import commonest_reasons
 
-if TYPE_CHECKING:
-    from lgm.study import Study
 
+def evaluate(study: Study, design: Design | None = None) -> Evaluation:
+    """Compare the study's groups, classify its people, and ask of each finding whether it holds.
 
-def evaluate(study: "Study", design: Design | None = None) -> Evaluation:
-    """Compare the study's groups, classify its people, and ask of each finding whether it holds."""
+    It reads no recording and fits no network: the checks use the study's control fits.
+    """
     design = design or Design()
     bands, level = tuple(study.bands), design.level
     primary = design.primary(bands), design.primary_measure
@@ -75,10 +76,7 @@ def evaluate(study: "Study", design: Design | None = None) -> Evaluation:
     ]
     verdicts = {row: found.verdict for row, found in zip(differing, findings[len(reported) :], strict=True)}
     first_recordings = np.array([rows[0] for rows in people.rows])
-    null, null_notes = cautions.attempt(
-        "The dipole null",
-        lambda: dipole_null(study, primary[:1], design.null_recordings, design.seed, level, first_recordings),
-    )
+    null, null_notes = primary_null(study, design, first_recordings)
 
     names = np.array(people.groups)[people.labels]
     compared = "network" in by_features and "band_power" in by_features
@@ -92,6 +90,10 @@ def evaluate(study: "Study", design: Design | None = None) -> Evaluation:
         people=pd.DataFrame(
             {"subject": people.subjects, "group": names, "n_recordings": [len(r) for r in people.rows]}
         ),
+        rows={
+            group: np.concatenate([people.rows[unit] for unit in np.flatnonzero(names == group)])
+            for group in people.groups
+        },
         values=values,
         tests=tests,
         findings=findings,
@@ -105,7 +107,7 @@ def evaluate(study: "Study", design: Design | None = None) -> Evaluation:
         if compared
         else None,
         validation=validation_name(people),
-        null=null or {},
+        null=null,
         warnings=[],
         notes=[],
     )
@@ -113,10 +115,11 @@ def evaluate(study: "Study", design: Design | None = None) -> Evaluation:
         evaluation,
         warnings=cautions.warnings(evaluation, study, people),
         notes=[*people.notes, *cautions.notes(evaluation), *null_notes],
+        flat=flat_metrics(evaluation),
     )
 
 
-def _people_left(study: "Study", design: Design) -> People:
+def _people_left(study: Study, design: Design) -> People:
     try:
         return select_people(study.recordings, design)
     except InputError as error:
@@ -127,7 +130,7 @@ def _people_left(study: "Study", design: Design) -> People:
 
 
 def _classify(
-    study: "Study", values: pd.DataFrame, people: People, design: Design
+    study: Study, values: pd.DataFrame, people: People, design: Design
 ) -> tuple[dict[str, Classification], dict[str, Classification]]:
     """The paper's classifier by band, and the others by feature set, corrected as one family."""
     if people.sizes.min() < MIN_PER_GROUP:

@@ -7,8 +7,9 @@ import math
 from typing import Any
 
 from lgm.evaluation.design import FEATURE_SETS
-from lgm.evaluation.results import CHECKS, MATCHED, Estimate, Evaluation, Finding
+from lgm.evaluation.results import CHECKS, Estimate, Evaluation, Finding
 from lgm.network.measures import MEASURES, tested_measures
+from lgm.study.null import MATCHED
 
 Metrics = dict[str, Any]
 

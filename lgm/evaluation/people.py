@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lgm.errors import InputError
+from lgm.errors import InputError, listed
 from lgm.evaluation.design import Design
 
 _CONTROLS = {"c", "cn", "control", "controls", "ctl", "ctrl", "h", "hc", "healthy", "baseline", "rest"}
@@ -107,7 +107,7 @@ def select_people(recordings: pd.DataFrame, design: Design) -> People:
         raise InputError(_which_is_meant(recordings, design, by, names))
     if len(names) > 1:
         how = "averaged within people" if mixed else "pooled"
-        notes.append(f"The {other}s {_listed(names)} are {how}. design.{other} picks one.")
+        notes.append(f"The {other}s {listed(names)} are {how}. design.{other} picks one.")
     units = table.groupby([table["subject"], table[by].map(groups.index)]).groups
     subjects, labels = (np.array(part) for part in zip(*units, strict=True))
     rows = tuple(np.asarray(index) for index in units.values())
@@ -124,7 +124,7 @@ def find(name: str, known: Iterable[str], what: str) -> str:
         return matches[0]
     close = difflib.get_close_matches(name, known, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
-    raise InputError(f"There is no {what} {name!r}. Found: {_listed(known) or 'none'}.{hint}")
+    raise InputError(f"There is no {what} {name!r}. Found: {listed(known) or 'none'}.{hint}")
 
 
 def _levels(table: pd.DataFrame, column: str) -> list[str]:
@@ -158,7 +158,7 @@ def _which_is_meant(recordings: pd.DataFrame, design: Design, by: str, names: Se
     crossed = recordings.groupby("subject")[by].nunique().gt(1).any()  # the same question would come back
     turn = f" design.by={other} compares the {other}s instead." if works(by=other) and not crossed else ""
     return (
-        f"People were recorded in several {other}s ({_listed(names)}), so which is meant when {by}s are "
+        f"People were recorded in several {other}s ({listed(names)}), so which is meant when {by}s are "
         f"compared? {pick} each person over them with design.average=true.{turn}"
     )
 
@@ -175,16 +175,14 @@ def _groups(table: pd.DataFrame, by: str, design: Design) -> tuple[str, ...]:
     if len(groups) < 2:
         raise InputError(
             f"A comparison needs two groups or two conditions. The {by} column has: "
-            f"{_listed(groups) or 'nothing'}. Use experiment=fit for recordings without groups."
+            f"{listed(groups) or 'nothing'}. Use experiment=fit for recordings without groups."
         )
     return groups
 
 
 def _leave_out(table: pd.DataFrame, mask: pd.Series, reason: str, notes: list[str]) -> pd.DataFrame:
     if mask.any():
-        notes.append(
-            f"Left out of the statistics ({reason}): {_listed(table.loc[mask, 'subject'].unique())}."
-        )
+        notes.append(f"Left out of the statistics ({reason}): {listed(table.loc[mask, 'subject'].unique())}.")
     return table[~mask]
 
 
@@ -195,10 +193,5 @@ def _require_people(table: pd.DataFrame, by: str, groups: Sequence[str]) -> None
             has = f"one usable person, {subjects[0]}," if len(subjects) else "nobody usable"
             raise InputError(
                 f"The {by} {group!r} has {has} and needs two. Check its spelling, or name those to compare "
-                f"in design.groups (found: {_listed(groups)})."
+                f"in design.groups (found: {listed(groups)})."
             )
-
-
-def _listed(names: Iterable[str], limit: int = 20) -> str:
-    names = list(names)
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")

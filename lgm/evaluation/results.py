@@ -11,7 +11,6 @@ from lgm.evaluation.design import Design
 Outcome = Literal["passed", "failed", "cannot tell", "not checked", "not applicable"]
 Verdict = Literal["holds", "does not hold", "cannot tell", "not fully checked", "no difference found"]
 CHECKS = ("reference", "quality", "power", "quality_classifier", "tradeoff")
-MATCHED = ("sensor_noise", "noise_share", "common_gain", "directions_removed", "misfit")
 
 
 class Estimate(NamedTuple):
@@ -146,8 +145,7 @@ class DipoleNull:
         edges: a row per channel pair: channel_a, channel_b, distance (metres), cohort and null (how often
             it is an edge), p_corrected, excess (more frequent than the null explains). Empty for a model
             without edges.
-        matched: a row per simulated recording, with what it took from one of the cohort's: sensor_noise (as
-            `from_dipoles` takes it), noise_share, common_gain, directions_removed and misfit. See `Match`.
+        matched: that of `NullFits`.
     """
 
     counts: pd.DataFrame
@@ -165,6 +163,7 @@ class Evaluation:
         groups: how many people each group has, in the order compared.
         paired: whether the same people are in every group.
         people: a row per person and group: subject, group, n_recordings.
+        rows: for each group, the positions of its recordings in the study.
         values: a row per person, group and band: subject, group, band, n_edges, sparsity, n_hidden,
             n_lagged. These are the numbers tested (means over a person's recordings); NaN where the model
             has none.
@@ -191,6 +190,7 @@ class Evaluation:
     bands: tuple[str, ...]
     primary_band: str
     people: pd.DataFrame
+    rows: dict[str, np.ndarray]
     values: pd.DataFrame
     tests: list[GroupTest]
     findings: list[Finding]
@@ -205,9 +205,8 @@ class Evaluation:
     null: dict[str, DipoleNull]
     warnings: list[str]
     notes: list[str]
+    flat: dict[str, float | int | bool | str | None] = field(default_factory=dict, repr=False)
 
     def metrics(self) -> dict[str, float | int | bool | str | None]:
         """Flat metrics. The keys depend on the bands and the number of scores, never on the estimator."""
-        from lgm.evaluation.metrics import flat_metrics
-
-        return flat_metrics(self)
+        return dict(self.flat)

@@ -15,8 +15,8 @@ from lgm.network.lag_evidence import Evidence
 from lgm.spectra import Spectra
 
 SPARE_SAMPLES = 10
-# An echo's size is predicted from estimated patterns, so allow for twice the prediction.
-ECHO_MARGIN = 2.0
+# A ghost's size is predicted from estimated patterns, so allow for twice the prediction.
+GHOST_MARGIN = 2.0
 LAGS = np.linspace(-0.05, 0.05, 100)
 
 
@@ -123,10 +123,10 @@ def _misfit(evidence: Evidence, bounds: np.ndarray) -> float:
 
 
 def _strongest_first(evidence: Evidence, bounds: np.ndarray) -> np.ndarray:
-    """(p, p) bool: the pairs whose chi-square passes its bound, after allowing for echoes of stronger ones.
+    """(p, p) bool: the pairs whose chi-square passes its bound, after allowing for ghosts of stronger ones.
 
-    A source at electrode i passes the filters with a pattern u_i. So a lagged pair (i, j) echoes at (k, l) in
-    proportion to u_ik u_jl − u_jk u_il.
+    A source at electrode i passes the filters with a pattern u_i. So a lagged pair (i, j) has a ghost at
+    (k, l) in proportion to u_ik u_jl − u_jk u_il.
     """
     marked = np.zeros(bounds.shape, bool)
     first, second = np.nonzero(evidence.chi_square > bounds)
@@ -143,8 +143,8 @@ def _strongest_first(evidence: Evidence, bounds: np.ndarray) -> np.ndarray:
         strongest = np.argmax(statistics * passing)
         i, j = first[strongest], second[strongest]
         marked[i, j] = marked[j, i] = True
-        echo = patterns[i, first] * patterns[j, second] - patterns[j, first] * patterns[i, second]
-        unexplained -= ECHO_MARGIN * np.abs(np.outer(evidence.imaginary[:, i, j], echo / echo[strongest]))
+        ghost = patterns[i, first] * patterns[j, second] - patterns[j, first] * patterns[i, second]
+        unexplained -= GHOST_MARGIN * np.abs(np.outer(evidence.imaginary[:, i, j], ghost / ghost[strongest]))
 
 
 def _lag(coherency: np.ndarray, freqs: np.ndarray) -> float:

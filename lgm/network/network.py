@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 import numpy as np
 
 from lgm.errors import InputError, InvalidFitError
+from lgm.files import atomic_path
 from lgm.network import storage, wording
 from lgm.network.lagged import LaggedEdges, find_lagged_edges
 from lgm.network.models import PairModel, PrecisionModel
@@ -221,13 +222,14 @@ class Network:
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         """Draw the graph on a head, or on a circle where positions are unknown."""
-        from lgm.report import plot_network  # Matplotlib loads only for those who plot
+        from lgm.drawing.network import plot_network  # Matplotlib loads only for those who plot
 
         return plot_network(self, ax)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one .npz file, atomically, at exactly this path."""
-        storage.write(Path(path), self)
+        with atomic_path(Path(path)) as temporary, temporary.open("wb") as file:
+            storage.write(file, self)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "Network":

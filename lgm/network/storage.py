@@ -4,12 +4,11 @@ import json
 import zipfile
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
 from lgm.errors import InputError
-from lgm.files import atomic_path
 from lgm.network.lagged import LaggedEdges
 from lgm.network.models import PairModel, PrecisionModel
 from lgm.network.uncertainty import Uncertainty
@@ -23,7 +22,7 @@ FORMAT_VERSION = 2
 _PLAIN = ("positions", "seconds", "converged", "diagnostics")
 
 
-def write(path: Path, network: "Network") -> None:
+def write(file: BinaryIO, network: "Network") -> None:
     values = {name: getattr(network, name) for name in ("channels", "band", *_PLAIN)}
     for part in (network.model, network.lags, network.uncertainty):
         values |= {entry.name: getattr(part, entry.name) for entry in fields(part)}
@@ -31,11 +30,10 @@ def write(path: Path, network: "Network") -> None:
     arrays: dict[str, Any] = {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
     rest = {name: value for name, value in values.items() if name not in arrays}
     metadata = json.dumps(rest, default=lambda value: value.tolist())
-    with atomic_path(path) as temporary, temporary.open("wb") as file:
-        np.savez(file, format_version=FORMAT_VERSION, metadata=metadata, **arrays)
+    np.savez(file, format_version=FORMAT_VERSION, metadata=metadata, **arrays)
 
 
-def read(path: Path) -> dict[str, Any]:
+def read(path: Path | BinaryIO) -> dict[str, Any]:
     """The arguments of `Network`."""
     values = _stored(path)
 
@@ -57,7 +55,7 @@ def read(path: Path) -> dict[str, Any]:
     }
 
 
-def _stored(path: Path) -> dict[str, Any]:
+def _stored(path: Path | BinaryIO) -> dict[str, Any]:
     try:
         with np.load(path, allow_pickle=False) as stored:
             arrays = dict(stored)

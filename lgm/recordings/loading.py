@@ -7,7 +7,6 @@ from typing import Any
 import mne
 import numpy as np
 
-from lgm.errors import InputError
 from lgm.recordings.cleaning.evoked import without_evoked
 from lgm.recordings.cleaning.filters import MAINS, BandPass, filter_and_reference
 from lgm.recordings.cleaning.quality import measure_quality
@@ -15,7 +14,7 @@ from lgm.recordings.cleaning.steps import clean
 from lgm.recordings.formats.reading import read_signals
 from lgm.recordings.nuisance.lines import find_lines
 from lgm.recordings.nuisance.removal import without_lines
-from lgm.recordings.preprocess import Preprocess, as_list, check_lowest
+from lgm.recordings.preprocess import Preprocess, as_list, check_highest, check_lowest
 from lgm.recordings.recording import Recording
 from lgm.recordings.signals import Signals, check_size
 from lgm.recordings.spans import covered
@@ -62,13 +61,8 @@ def _check_band(signals: Signals, preprocess: Preprocess, fmax: float | None) ->
     if preprocess.resample:
         n_resampled = round(signals.data.shape[1] * preprocess.resample / signals.sfreq)
         check_size(len(signals.channels), n_resampled, preprocess.resample)
-    rate = min(signals.sfreq, preprocess.resample or np.inf)
-    if fmax is not None and fmax > rate / 2:
-        raise InputError(f"{fmax:g} Hz is beyond the Nyquist frequency of {rate / 2:g} Hz; lower the band.")
-    if fmax is not None and signals.lowpass and fmax > signals.lowpass:
-        raise InputError(
-            f"{fmax:g} Hz is beyond the recording's low-pass of {signals.lowpass:g} Hz; lower the band."
-        )
+    if fmax is not None:
+        check_highest(fmax, min(signals.sfreq, preprocess.resample or np.inf), signals.lowpass)
 
 
 def outline(signals: Signals, preprocess: Preprocess) -> Recording:

@@ -93,3 +93,10 @@ def as_list(setting: Any) -> list:
     if setting is None:
         return []
     return [setting] if isinstance(setting, str | Real) else list(setting)
+
+
+def check_highest(fmax: float, sfreq: float, lowpass: float | None) -> None:
+    """Refuse a frequency that signals of this rate and low-pass do not hold."""
+    for name, limit in (("the Nyquist frequency", sfreq / 2), ("the recording's low-pass", lowpass)):
+        if limit and fmax > limit:
+            raise InputError(f"{fmax:g} Hz is beyond {name} of {limit:g} Hz; lower the band.")

@@ -1,7 +1,7 @@
 """The first value on the road: signals that are ready for the copula."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -56,3 +56,8 @@ class Recording:
     def seconds(self) -> float:
         """The length of the clean data."""
         return float(np.diff(self.spans).sum() / self.sfreq)
+
+    def halves(self) -> list["Recording"]:
+        """The first and the second half of the samples, to see how well a result repeats."""
+        middle = self.data.shape[1] // 2
+        return [replace(self, spans=np.clip(self.spans, *ends)) for ends in ((0, middle), (middle, None))]

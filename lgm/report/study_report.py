@@ -2,16 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lgm.evaluation.people import select_people
+from lgm.evaluation.overview import BandOverview, band_overviews
 from lgm.evaluation.results import DipoleNull, Evaluation
-from lgm.report.overview import BandOverview, band_overviews
-
-if TYPE_CHECKING:
-    from lgm.study import Study
+from lgm.study import Study
 
 MOST_EXAMPLES = 4
 
@@ -20,7 +16,7 @@ MOST_EXAMPLES = 4
 class StudyReport:
     """`band` is the primary band, and `evaluation` is None for recordings without groups."""
 
-    study: "Study"
+    study: Study
     band: str
     nulls: dict[str, DipoleNull]
     evaluation: Evaluation | None = None
@@ -30,18 +26,12 @@ class StudyReport:
     def bands(self) -> list[BandOverview]:
         return band_overviews(self.study)
 
-    @cached_property
+    @property
     def rows(self) -> dict[str, np.ndarray]:
         """The recordings of each group that was compared."""
-        if self.evaluation is None:
-            return {"Recordings": np.arange(len(self.study.recordings))}
-        people = select_people(self.study.recordings, self.evaluation.design)
-        return {
-            group: np.concatenate(
-                [rows for rows, own in zip(people.rows, people.labels, strict=True) if own == i]
-            )
-            for i, group in enumerate(people.groups)
-        }
+        return (
+            self.evaluation.rows if self.evaluation else {"Recordings": np.arange(len(self.study.recordings))}
+        )
 
     @property
     def examples(self) -> list[int]:

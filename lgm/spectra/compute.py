@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from lgm.errors import InputError
+from lgm.recordings.preprocess import as_list, check_highest, check_lowest
 from lgm.recordings.recording import Recording
 from lgm.spectra.copula import Copula, GaussianCopula
 from lgm.spectra.leakage import check_held
@@ -84,18 +85,24 @@ def first_segments(recording: Recording, spectrum: Spectrum, seconds: float | No
     return segments
 
 
-def check_bands(recording: Recording, bands: Bands) -> None:
+def checked_bands(bands: Mapping) -> dict[str, tuple[float, float]]:
     if not bands:
         raise InputError("No frequency band was given.")
-    nyquist = recording.sfreq / 2
-    for fmin, fmax in bands.values():
-        band = f"The band {fmin:g}-{fmax:g} Hz"
+    checked = {}
+    for name, limits in bands.items():
+        try:
+            fmin, fmax = map(float, as_list(limits))
+        except (TypeError, ValueError):
+            raise InputError(f"The band {name} must be two frequencies, not {limits!r}.") from None
         if not 0 <= fmin < fmax:
-            raise InputError(f"{band} must have 0 <= fmin < fmax.")
-        if fmax > nyquist:
-            raise InputError(f"{band} goes beyond the Nyquist frequency, {nyquist:g} Hz.")
-        if recording.lowpass is not None and fmax > recording.lowpass:
-            raise InputError(f"{band} goes beyond the recording's low-pass, {recording.lowpass:g} Hz.")
+            raise InputError(f"The band {name}, {fmin:g}-{fmax:g} Hz, must have 0 <= fmin < fmax.")
+        check_lowest(f"The lower limit of the band {name}", fmin)
+        checked[str(name)] = (fmin, fmax)
+    return checked
+
+
+def check_bands(recording: Recording, bands: Bands) -> None:
+    check_highest(max(fmax for _, fmax in checked_bands(bands).values()), recording.sfreq, recording.lowpass)
 
 
 def count_blocks(bandwidth: float, seconds: float, n_channels: int) -> int:

@@ -30,7 +30,7 @@ class Blocks:
         reference: (F, p, 1) the unit pattern g, or (F, p, 0).
         n_samples: (F,) effective samples.
         n_dimensions: the directions that hold information.
-        turns: (F, p, p) what `lgm.estimators.convex.turns` took out of S, if anything.
+        convolutive: (F, p, p) the lagged part of loud sources that was taken out of S, if any.
     """
 
     matrices: np.ndarray
@@ -39,7 +39,7 @@ class Blocks:
     reference: np.ndarray
     n_samples: np.ndarray
     n_dimensions: int
-    turns: np.ndarray | None = None
+    convolutive: np.ndarray | None = None
 
     @property
     def n_references(self) -> int:

@@ -1,5 +1,7 @@
-"""A cohort from recordings to networks: common channels and length, batches, the cache."""
+"""A cohort from recordings to networks: common channels and length, the cache, control fits, storage."""
 
-from lgm.study.study import Study, run_study
+from lgm.study.controls import Controls
+from lgm.study.run import run_study
+from lgm.study.study import Study
 
-__all__ = ["Study", "run_study"]
+__all__ = ["Controls", "Study", "run_study"]

@@ -1,4 +1,7 @@
-"""What makes two estimators the same: their settings and their code."""
+"""What makes two estimators the same: their settings and their code.
+
+joblib.hash sees a class by its name alone, and so would serve the old fits of an edited plug-in.
+"""
 
 import ast
 import hashlib

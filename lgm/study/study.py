@@ -1,26 +1,41 @@
-"""A cohort from recordings to networks."""
+"""The fourth value on the road: a cohort's networks, with the control fits that its checks need."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from lgm.errors import InputError
-from lgm.estimators.protocol import Estimator
 from lgm.network import Network
-from lgm.pipeline import Pipeline, checked_bands, given
-from lgm.recordings import Cohort, Preprocess
+from lgm.recordings import Cohort
 from lgm.recordings.cleaning.quality import describe_file
-from lgm.spectra import BandSummary, Spectrum
-from lgm.spectra.copula import Copula
+from lgm.spectra.summaries import BandSummary, PowerSpectrum
+from lgm.study import storage
 from lgm.study.fitting import fit_cohort
-from lgm.study.plan import Plan, plan_like, plan_study
-from lgm.study.settings import Settings
+from lgm.study.plan import Plan, plan_like
+from lgm.study.steps import Step
 from lgm.study.tables import edge_rows, network_row, whole_numbers
-from lgm.trust import Trust
+
+STEPS = ("preprocess", "copula", "spectrum", "estimator")
+SOFTWARE = ("lgm", "mne", "numpy", "scipy", "torch", "pyro-ppl")
+
+
+@dataclass(frozen=True, eq=False)
+class NullFits:
+    """One band of simulated recordings whose sources never interact.
+
+    `matched` has a row for each, with what it took from one of the cohort's: sensor_noise (as `from_dipoles`
+    takes it), noise_share, common_gain, directions_removed and misfit. See `Match`.
+    """
+
+    networks: list[Network]
+    matched: pd.DataFrame
+    seed: int
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +46,7 @@ class Study:
         recordings: a row per analysed recording: recording (unique), subject, group, condition, covariates.
         quality: for the same rows, numbers that follow the equipment and the cleaning. They describe only
             the stretch and the channels that were fitted.
+        files: for the same rows, facts of the whole file.
         excluded: subject, recording and reason of each recording that was not analysed.
         notes: sentences on what was done to the recordings.
         networks, summaries, held_out: by band, an entry for each row. `held_out` is the log-likelihood of
@@ -38,16 +54,23 @@ class Study:
         spectra_digest: equal for two studies exactly when their estimators saw the same spectra.
         fit_seconds: time spent in the estimator, summed over workers. Cached networks add none.
         n_cached: how many networks came from the cache.
+        steps, versions: the preprocess, copula, spectrum and estimator that ran, and the software.
+        other_reference: the same stretches, fitted under the other reference.
+        nulls: the dipole null, by band.
+        not_fitted: why "other_reference" or "nulls" could not be had.
+        plan: what fits more of these recordings. It is not saved.
     """
 
     recordings: pd.DataFrame
     covariates: tuple[str, ...]
     quality: pd.DataFrame
+    files: pd.DataFrame
     excluded: pd.DataFrame
     notes: list[str]
     channels: tuple[str, ...]
     positions: np.ndarray | None
     seconds: float
+    segment_seconds: float
     sfreq: float
     reference: str
     bands: dict[str, tuple[float, float]]
@@ -57,26 +80,31 @@ class Study:
     spectra_digest: str
     fit_seconds: float
     n_cached: int
-    plan: Plan
+    resamples: int
+    steps: dict[str, Step]
+    versions: dict[str, str]
+    other_reference: "Study | None" = None
+    nulls: dict[str, NullFits] = field(default_factory=dict)
+    not_fitted: dict[str, str] = field(default_factory=dict)
+    plan: Plan | None = field(default=None, metadata={"saved": False})
 
     def __repr__(self) -> str:
         shape = f"{len(self.channels)} channels, {self.seconds:g} s, bands {', '.join(self.bands)}"
         return f"<Study | {len(self.recordings)} recordings ({len(self.excluded)} excluded), {shape}>"
 
-    @property
-    def segment_seconds(self) -> float:
-        """The length of every recording's segments."""
-        return self.plan.segment_seconds
+    def save(self, folder: str | PathLike[str]) -> None:
+        """Write study.zip into `folder`, atomically."""
+        storage.write(Path(folder).expanduser(), self)
 
-    @property
-    def pipeline(self) -> Pipeline:
-        """The steps that every recording took."""
-        return self.plan.settings
+    @classmethod
+    def load(cls, folder: str | PathLike[str]) -> "Study":
+        """Open the study of a run's folder, or of `save`. That needs no recording."""
+        kinds = (cls, NullFits, Step, BandSummary, PowerSpectrum)
+        return storage.read(Path(folder).expanduser(), {kind.__name__: kind for kind in kinds})
 
     def quality_table(self) -> pd.DataFrame:
         """A row per recording: its quality measures, and then facts of its whole file."""
-        files = pd.DataFrame([describe_file(survey.signals) for survey in self.plan.surveys.values()])
-        return self.recordings[["recording", "subject", "group"]].join(self.quality).join(files)
+        return self.recordings[["recording", "subject", "group"]].join(self.quality).join(self.files)
 
     def subjects_table(self) -> pd.DataFrame:
         """A row per recording and band. A covariate named like a result gets the suffix `_covariate`."""
@@ -104,7 +132,7 @@ class Study:
 
     def refit(self, reference: str, bands: Iterable[str] | None = None) -> "Study":
         """The same stretches of the same recordings under another reference, without resampling."""
-        study = _carry_out(self.plan.for_bands(bands).under(reference))
+        study = carry_out(self._plan_for(bands).under(reference))
         if len(study.recordings) < len(self.recordings):
             _, recording, reason = study.excluded.iloc[-1]
             raise InputError(f"{recording} cannot be fitted under the {reference} reference. {reason}")
@@ -112,55 +140,16 @@ class Study:
 
     def fit_like(self, cohort: Cohort, bands: Iterable[str] | None = None) -> "Study":
         """Another cohort with this study's settings, channels, reference and length, without resampling."""
-        return _carry_out(plan_like(self.plan.for_bands(bands), cohort))
+        return carry_out(plan_like(self._plan_for(bands), cohort))
+
+    def _plan_for(self, bands: Iterable[str] | None) -> Plan:
+        if self.plan is None:
+            raise InputError("A loaded study has no recordings, and can fit nothing more. Run it again.")
+        return self.plan.for_bands(bands)
 
 
-def run_study(
-    cohort: Cohort,
-    *,
-    bands: Mapping[str, Sequence[float]],
-    estimator: Estimator,
-    preprocess: Preprocess | None = None,
-    copula: Copula | None = None,
-    spectrum: Spectrum | None = None,
-    trust: Trust | None = None,
-    seconds: float | None = None,
-    held_out: bool = False,
-    resamples: int = 0,
-    cache_dir: str | Path | None = None,
-    n_jobs: int | None = None,
-    progress: bool = True,
-    on_excluded: Callable[[pd.DataFrame], None] | None = None,
-) -> Study:
-    """Fit every recording in every band. One that cannot be used is listed in `excluded`.
-
-    Args:
-        trust: for the lagged test of an estimator that states none of its own.
-        seconds: the length of clean data to use. By default, that of the shortest recording that stays.
-        held_out: fit on the first three quarters, and score the rest.
-        resamples: bootstrap each network this many times.
-        cache_dir: where fits are kept for later runs. None keeps none.
-        n_jobs: the most worker processes; None for every core that this process may use.
-        on_excluded: called with the table of exclusions as it grows, so that a study that fails leaves one.
-
-    Raises:
-        FitError: the estimator, or another step after reading, broke. Its cause is the real error.
-    """
-    settings = Settings(
-        bands=checked_bands(bands),
-        estimator=estimator,
-        **given(preprocess=preprocess, copula=copula, spectrum=spectrum, trust=trust),
-        seconds=seconds,
-        held_out=held_out,
-        resamples=resamples,
-        cache_dir=None if cache_dir is None else Path(cache_dir).expanduser().absolute(),
-        n_jobs=n_jobs,
-        progress=progress,
-    )
-    return _carry_out(plan_study(cohort, settings, on_excluded))
-
-
-def _carry_out(plan: Plan) -> Study:
+def carry_out(plan: Plan) -> Study:
+    """The study of a plan, without control fits."""
     by_row, failed = fit_cohort(plan.cohort, plan.surveys, plan.channels, plan.settings)
     plan = replace(plan.without(failed), on_excluded=None)
     fits, bands = list(by_row.values()), dict(plan.settings.bands)
@@ -172,11 +161,13 @@ def _carry_out(plan: Plan) -> Study:
         recordings=plan.cohort.table.loc[list(by_row)].reset_index(drop=True),
         covariates=plan.cohort.covariates,
         quality=quality,
+        files=pd.DataFrame([describe_file(survey.signals) for survey in plan.surveys.values()]),
         excluded=plan.excluded_table(),
         notes=plan.notes(),
         channels=plan.channels,
         positions=next(iter(networks.values()))[0].positions,
         seconds=plan.seconds,
+        segment_seconds=plan.segment_seconds,
         sfreq=float(plan.settings.preprocess.resample or quality["sfreq"].mode()[0]),
         reference=plan.reference,
         bands=bands,
@@ -186,5 +177,8 @@ def _carry_out(plan: Plan) -> Study:
         spectra_digest=hashlib.sha256(digests.encode()).hexdigest(),
         fit_seconds=sum(fit.seconds for fit in fits),
         n_cached=sum(fit.n_cached for fit in fits),
+        resamples=plan.settings.resamples,
+        steps={name: Step.of(getattr(plan.settings, name)) for name in STEPS},
+        versions={package: version(package) for package in SOFTWARE},
         plan=plan,
     )

@@ -16,23 +16,27 @@ from lgm.errors import InputError
 
 Result = TypeVar("Result")
 
-# A forked worker is ready at once. A fresh one first imports PyTorch and MNE, which takes seconds.
+# A forked worker is ready at once. A fresh one, as joblib.Parallel starts them, first imports PyTorch and
+# MNE, which takes seconds, and is sent its recordings pickled.
 _RECORDINGS_PER_FORKED_WORKER = 2
 _RECORDINGS_PER_FRESH_WORKER = 16
 
 _tasks: Sequence[Callable] = ()
 
 
+def count_cores(n_jobs: int) -> int:
+    """joblib's convention: -1 is every core, -2 all but one. Its own count is 1 inside a sweep's worker."""
+    return n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)
+
+
 def count_workers(n_jobs: int | None, n_recordings: int) -> int:
     """At most `n_jobs` (None or -1 for every core), and no more than the work pays for."""
     if multiprocessing.current_process().daemon:  # it may have no children
         return 1
-    n_jobs = n_jobs or -1
-    cores = n_jobs if n_jobs > 0 else joblib.cpu_count() + 1 + n_jobs
     worthwhile = n_recordings // (
         _RECORDINGS_PER_FORKED_WORKER if can_fork() else _RECORDINGS_PER_FRESH_WORKER
     )
-    return max(1, min(cores, worthwhile))
+    return max(1, min(count_cores(n_jobs or -1), worthwhile))
 
 
 def run_tasks(tasks: Sequence[Callable[[], Result]], n_workers: int) -> Iterator[Result]:

@@ -21,15 +21,15 @@ from lgm.evaluation import FEATURE_SETS, Design, Features, evaluate, observation
 from lgm.evaluation.checks.null import compare_with_null
 from lgm.evaluation.decoding.classification import _kernels
 from lgm.evaluation.decoding.features import feature_blocks
+from lgm.evaluation.overview import study_metrics
 from lgm.network.measures import MEASURES, Measure
 from lgm.network.uncertainty import Uncertainty
 from lgm.recordings import Cohort
 from lgm.report.figures.groups import plot_measures
-from lgm.report.overview import study_metrics
 from lgm.report.pages.study_text import study_page, study_summary
 from lgm.report.study_report import StudyReport
 from lgm.simulate import from_dipoles
-from lgm.study import Study, run_study
+from lgm.study import Controls, run_study
 
 PAIRS = ((3, 14), (5, 12), (8, 18))
 QUICK = {"n_permutations": 199, "null_recordings": 0, "features": ()}
@@ -50,7 +50,13 @@ def study(tmp_path_factory):
     sources = [partial(record, seed, 0.7 * (seed % 2)) for seed in range(20)]
     estimator = LatentGraphicalLasso(selection=FixedPenalties(0.2, 0.3))  # quicker than choosing them
     settings = {"n_jobs": 1, "progress": False, "cache_dir": tmp_path_factory.mktemp("cache")}
-    return run_study(Cohort(table, sources), bands={"broad": (4, 30)}, estimator=estimator, **settings)
+    return run_study(
+        Cohort(table, sources),
+        bands={"broad": (4, 30)},
+        estimator=estimator,
+        controls=Controls(null_recordings=8),
+        **settings,
+    )
 
 
 @pytest.fixture(scope="module")
@@ -147,16 +153,15 @@ def test_nor_when_a_rhythm_differs_that_no_fitted_band_singles_out(study):
     assert result.classifiers["band_power"].balanced_accuracy.value > 0.9
 
 
-def test_a_reference_that_changes_nothing_is_not_a_check(study, monkeypatch):
-    monkeypatch.setattr(Study, "refit", lambda self, reference, bands: self)
-    finding = lagged_finding(evaluate(study, Design(**QUICK)))
+def test_without_the_other_reference_a_finding_is_not_fully_checked(study):
+    finding = lagged_finding(evaluate(replace(study, other_reference=None), Design(**QUICK)))
     assert (finding.checks["reference"].outcome, finding.verdict) == ("not checked", "not fully checked")
 
 
 def test_a_small_paired_study_says_that_it_cannot_reach_significance(study):
     recordings = study.recordings.assign(subject=[f"p{i // 2}" for i in range(20)])
     recordings.loc[8:, "group"] = ""
-    result = evaluate(replace(study, recordings=recordings, positions=None), Design(checks=False))
+    result = evaluate(replace(study, recordings=recordings, nulls={}), Design(checks=False))
     assert result.paired
     assert {test.test for test in result.tests} == {"Wilcoxon signed-rank"}
     assert any("so few people" in warning for warning in result.warnings)
@@ -264,11 +269,9 @@ def with_tradeoff(study, lasts):
 
 
 @pytest.mark.parametrize(("lasts", "verdict"), [(True, "holds"), (False, "does not hold")])
-def test_counts_and_edges_hold_only_across_the_tradeoff(study, monkeypatch, lasts, verdict):
+def test_counts_and_edges_hold_only_across_the_tradeoff(study, lasts, verdict):
     changed = with_tradeoff(study, lasts)
-    other = [replace(summary, covariance=2 * summary.covariance) for summary in study.summaries["broad"]]
-    monkeypatch.setattr(Study, "refit", lambda self, *_: replace(self, summaries={"broad": other}))
-    evaluation = evaluate(changed, Design(**QUICK))
+    evaluation = evaluate(replace(changed, other_reference=changed), Design(**QUICK))
     assert [f.verdict for f in evaluation.findings if f.test.measure in ("n_edges", "edge")] == [verdict] * 9
     assert lagged_finding(evaluation).checks["tradeoff"].outcome == "not applicable"
     assert lagged_finding(evaluation).verdict == "holds"

@@ -8,10 +8,9 @@ import pandas as pd
 import pytest
 
 from lgm.estimators.convex import FixedPenalties, GraphicalLasso
-from lgm.evaluation import dipole_null
 from lgm.recordings import Cohort, Preprocess
 from lgm.simulate import from_dipoles
-from lgm.study import Study, run_study
+from lgm.study import Controls, Study, run_study
 
 
 def record(seed, noise, removed=0, reference=None, sfreq=128, blinks=0):
@@ -25,46 +24,33 @@ def record(seed, noise, removed=0, reference=None, sfreq=128, blinks=0):
     return replace(simulation, data=data - (reference(data) if reference else 0)).to_raw()
 
 
-@pytest.fixture
-def matched(monkeypatch):
-    """For a cohort of three such heads: its study, what was matched, and the study of the null."""
-    nulls, fit_like = [], Study.fit_like
-
-    def remembered(*arguments):
-        nulls.append(fit_like(*arguments))
-        return nulls[-1]
-
-    def run(preprocess=None, **head):
-        cohort = Cohort(
-            pd.DataFrame({"subject": list("abc")}), [partial(record, s, **head) for s in range(3)]
-        )
-        estimator = GraphicalLasso(selection=FixedPenalties(0.3))
-        study = run_study(
-            cohort,
-            bands={"broad": (4, 30)},
-            estimator=estimator,
-            preprocess=preprocess,
-            n_jobs=1,
-            progress=False,
-        )
-        return study, dipole_null(study, ["broad"], 3)["broad"].matched, nulls[-1]
-
-    monkeypatch.setattr(Study, "fit_like", remembered)
-    return run
+def matched(preprocess=None, **head):
+    """For a cohort of three such heads: its study, what was matched, and the null's networks."""
+    cohort = Cohort(pd.DataFrame({"subject": list("abc")}), [partial(record, s, **head) for s in range(3)])
+    study = run_study(
+        cohort,
+        bands={"broad": (4, 30)},
+        estimator=GraphicalLasso(selection=FixedPenalties(0.3)),
+        preprocess=preprocess,
+        controls=Controls(other_reference=False, null_recordings=3),
+        n_jobs=1,
+        progress=False,
+    )
+    return study, study.nulls["broad"].matched, study.nulls["broad"].networks
 
 
 @pytest.mark.parametrize(
     ("noise", "removed", "sfreq"), [(0.25, 0, 128), (0.5, 0, 128), (0.5, 0, 256), (0.3, 2, 128)]
 )
-def test_the_null_recovers_the_noise_and_the_cleaning(matched, noise, removed, sfreq):
+def test_the_null_recovers_the_noise_and_the_cleaning(noise, removed, sfreq):
     study, found, null = matched(noise=noise, removed=removed, sfreq=sfreq)
     assert found["sensor_noise"].median() == pytest.approx(noise, abs=0.05)
-    filled = [np.median([net.basis.shape[1] for net in own.networks["broad"]]) for own in (study, null)]
+    filled = [np.median([net.basis.shape[1] for net in own]) for own in (study.networks["broad"], null)]
     assert filled[0] == filled[1]
     assert removed - 1 <= found["directions_removed"].median() <= removed  # an average can refill one
 
 
-def test_a_quiet_cohort_gets_a_quiet_null_and_a_loud_source_hides_no_noise(matched):
+def test_a_quiet_cohort_gets_a_quiet_null_and_a_loud_source_hides_no_noise():
     assert matched(noise=0.02)[1]["sensor_noise"].median() < 0.15
     assert matched(noise=0.5, blinks=2)[1]["sensor_noise"].median() == pytest.approx(0.5, abs=0.1)
 
@@ -78,7 +64,9 @@ def noisy_reference(data):
 
 
 @pytest.mark.parametrize("reference", [None, partial(np.mean, axis=0), noisy_reference])
-def test_under_the_recorded_reference_the_null_has_the_cohorts_common_signal(matched, reference):
-    study, found, null = matched(Preprocess(reference="recorded"), noise=0.3, reference=reference)
-    assert common_share(null) == pytest.approx(common_share(study), abs=0.08)
+def test_under_the_recorded_reference_the_null_has_the_cohorts_common_signal(monkeypatch, reference):
+    nulls, fit_like = [], Study.fit_like
+    monkeypatch.setattr(Study, "fit_like", lambda *given: nulls.append(fit_like(*given)) or nulls[-1])
+    study, found, _ = matched(Preprocess(reference="recorded"), noise=0.3, reference=reference)
+    assert common_share(nulls[0]) == pytest.approx(common_share(study), abs=0.08)
     assert found["sensor_noise"].median() == pytest.approx(0.3, abs=0.05)

@@ -31,7 +31,7 @@ def test_bursts_that_all_sources_share_give_no_lagged_edges():
     assert found <= 1
 
 
-def test_lagged_pairs_are_found_without_their_echoes():
+def test_lagged_pairs_are_found_without_their_ghosts():
     hits = marked = 0
     for seed in range(8):
         pairs = three_pairs(seed)

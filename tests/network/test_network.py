@@ -43,11 +43,15 @@ def test_other_files_are_refused(write, message, tmp_path):
         lgm.Network.load(tmp_path / "a.npz")
 
 
-def test_the_parts_agree_with_each_other(net):
-    assert (net.sparse.any(axis=0) == (net.adjacency | np.eye(19, dtype=bool))).all()
-    assert (np.linalg.matrix_rank(net.low_rank, tol=1e-8) == net.n_hidden).all()
-    assert net.sparsity == 1 - net.adjacency.sum() / (19 * 18)
-    assert net.marginal_adjacency.sum() > net.adjacency.sum() > 0
+def test_a_hidden_variable_joins_the_channels_that_it_reaches_only_in_the_marginal_graph():
+    noise = np.random.default_rng(0).standard_normal((17, 128 * 120))
+    reached = np.arange(16) < 6
+    net = lgm.fit(noise[:16] + np.outer(reached, noise[16]), sfreq=128)
+    assert (net.n_edges, net.sparsity) == (0, 1)
+    np.testing.assert_array_equal(
+        net.marginal_adjacency, np.outer(reached, reached) & ~np.eye(16, dtype=bool)
+    )
+    assert (np.linalg.matrix_rank(net.low_rank, tol=1e-8) == 1).all()
 
 
 def test_partial_coherence_is_about_what_was_planted():

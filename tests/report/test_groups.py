@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_hex
 
+from lgm.drawing.style import group_colour
 from lgm.report.figures.groups import plot_differing_edges
-from lgm.report.figures.style import group_colour
 
 
 def test_only_significant_edges_are_drawn_in_the_colour_of_the_group_that_has_them():

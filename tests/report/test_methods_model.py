@@ -1,11 +1,12 @@
 import lgm
 from lgm.report.pages.methods_model import model_sentences
 from lgm.simulate import from_dipoles, from_spectrum
+from lgm.study.steps import Step
 
 
 def described(estimator, *truths):
     return " ".join(
-        model_sentences(estimator, [lgm.fit(one.to_raw(), estimator=estimator) for one in truths])
+        model_sentences(Step.of(estimator), [lgm.fit(one.to_raw(), estimator=estimator) for one in truths])
     )
 
 

@@ -8,9 +8,9 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
 import lgm
+from lgm.drawing.head import Head
+from lgm.drawing.style import png
 from lgm.report import plot_hidden, plot_marginal_and_conditional
-from lgm.report.figures.head import Head
-from lgm.report.figures.style import png
 from lgm.simulate import from_spectrum
 
 

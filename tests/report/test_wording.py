@@ -1,6 +1,6 @@
 import math
 
-from lgm.report.wording import brief, interval, p_equals
+from lgm.wording import brief, interval, p_equals
 
 
 def test_what_is_missing_never_reads_as_a_number():

@@ -14,7 +14,7 @@ from lgm.recordings import Cohort
 from lgm.simulate import from_spectrum
 from lgm.simulate.recovery import dice
 from lgm.spectra.scores import gaussian_scores
-from lgm.study import run_study
+from lgm.study import Controls, run_study
 
 TRUTH = from_spectrum(seed=3)
 TIMES = np.arange(7680) / 128
@@ -228,5 +228,7 @@ def test_a_study_takes_one_order_for_everybody(n_bent, order):
         for k in range(3)
     ]
     cohort = Cohort(pd.DataFrame({"subject": list("abc")}), raws)
-    study = run_study(cohort, bands=BAND, estimator=lgm.GraphicalLasso(), n_jobs=1, progress=False)
+    study = run_study(
+        cohort, controls=Controls.none(), bands=BAND, estimator=lgm.GraphicalLasso(), n_jobs=1, progress=False
+    )
     assert [net.record.order for net in study.networks["band"]] == 3 * [order]

@@ -8,7 +8,7 @@ import pytest
 
 from lgm.network import Network
 from lgm.recordings import Cohort
-from lgm.study import run_study
+from lgm.study import Controls, run_study
 
 CHANNELS = ["Fp1", "Fp2", "C3", "Cz", "C4", "O1"]
 
@@ -52,6 +52,6 @@ def study_of(first_pair):
     def run(sources, columns=None, **options):
         table = pd.DataFrame({"subject": [f"s{k}" for k in range(len(sources))], **(columns or {})})
         defaults = {"bands": {"broad": (4, 30)}, "estimator": first_pair(), "n_jobs": 1, "progress": False}
-        return run_study(Cohort(table, sources), **defaults | options)
+        return run_study(Cohort(table, sources), **defaults | {"controls": Controls.none()} | options)
 
     return run

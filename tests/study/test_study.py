@@ -152,3 +152,11 @@ def test_one_name_is_not_taken_for_a_list_of_letters(raw, study_of):
     assert list(study_of([raw(0)], bands=BANDS).refit("recorded", "alpha").networks) == ["alpha"]
     cohort = Cohort(pd.DataFrame({"subject": list("abc"), "group": ["A", "C", "AC"]}), [None] * 3)
     assert list(cohort.select("group", "AC").table["subject"]) == ["c"]
+
+
+def test_a_control_that_the_recordings_cannot_have_leaves_its_reason(raw, study_of):
+    averaged = raw(0, channels=list("abcdef")).set_eeg_reference(verbose="error")
+    study = study_of([averaged], controls=None)
+    assert study.other_reference is None and not study.nulls
+    assert "came with an average" in study.not_fitted["other_reference"]
+    assert "positions" in study.not_fitted["nulls"]

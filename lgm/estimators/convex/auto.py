@@ -1,6 +1,6 @@
 """The default rule: screen with the convex problem, test what it shows, and search on where tests can decide.
 
-docs/selection.md gives the reasons.
+The first two steps are "screen and clean" (Wasserman and Roeder, 2009). docs/selection.md gives the reasons.
 """
 
 import math

@@ -8,10 +8,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from lgm.estimators.convex.convolutive import without_convolutive
 from lgm.estimators.convex.counting import find_hidden
 from lgm.estimators.convex.refit import Ranks, Refit, Refitter
 from lgm.estimators.convex.scale import ConvexInput, convex_input, on_quiet_scale
-from lgm.estimators.convex.turns import without_turns
 from lgm.network import Network
 from lgm.solver import Solution, solve
 from lgm.spectra import Spectra
@@ -47,7 +47,7 @@ class Task:
         blocks = standardize(self.spectra)
         if not (self.loudest and self.fits_hidden):
             return blocks
-        return without_turns(self.spectra, on_quiet_scale(blocks, self.loudest), self.loudest)
+        return without_convolutive(self.spectra, on_quiet_scale(blocks, self.loudest), self.loudest)
 
     @cached_property
     def convex(self) -> ConvexInput:
@@ -104,8 +104,8 @@ class Task:
         found: dict[str, Any],
     ) -> Network:
         """Whatever the fitted `precision` holds beyond K and the hidden variables becomes the offset."""
-        if self.blocks.turns is not None:
-            precision = hermitian(np.linalg.inv(np.linalg.inv(precision) + self.blocks.turns))
+        if self.blocks.convolutive is not None:
+            precision = hermitian(np.linalg.inv(np.linalg.inv(precision) + self.blocks.convolutive))
         L = low_rank_from_loadings(K, loadings)
         to_standard = outer(amplitudes(self.spectra) / self.blocks.scales)
         return Network.from_fit(

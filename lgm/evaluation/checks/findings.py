@@ -2,11 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lgm.errors import InputError
 from lgm.evaluation.checks.balance import power_balance
 from lgm.evaluation.checks.claims import (
     Claim,
@@ -21,13 +19,11 @@ from lgm.evaluation.design import EDGE_NOUNS
 from lgm.evaluation.people import People
 from lgm.evaluation.results import Balance, Check, Classification, Finding, GroupTest, Verdict
 from lgm.network.measures import MEASURES
-
-if TYPE_CHECKING:
-    from lgm.study import Study
+from lgm.study import Study
 
 
 def run_checks(
-    study: "Study", claims: Sequence[Claim], quality: Sequence[Balance], classifier: Classification | None
+    study: Study, claims: Sequence[Claim], quality: Sequence[Balance], classifier: Classification | None
 ) -> list[dict[str, Check]]:
     """The checks of each claim, by name."""
     if not claims:
@@ -37,17 +33,17 @@ def run_checks(
     power = {band: _power(study, band, people, level) for band in {claim.test.band for claim in claims}}
     return [
         {
-            "reference": reference,
+            "reference": _check_reference(study, claim),
             "quality": check_adjustment(claim, "recording quality", measures, quality),
             "power": check_adjustment(claim, "relative band power", *power[claim.test.band]),
             "quality_classifier": check_quality_classifier(classifier, level),
             "tradeoff": _check_tradeoff(study, claim),
         }
-        for claim, reference in zip(claims, _check_references(study, claims), strict=True)
+        for claim in claims
     ]
 
 
-def quality_measures(study: "Study", people: People) -> dict[str, np.ndarray]:
+def quality_measures(study: Study, people: People) -> dict[str, np.ndarray]:
     return {name: people.mean(column) for name, column in study.quality.astype(float).items()}
 
 
@@ -68,43 +64,24 @@ def _without_outcome(check: Check) -> Check:
     return replace(check, outcome="not applicable", sentence=sentence)
 
 
-def _check_references(study: "Study", claims: Sequence[Claim]) -> list[Check]:
-    other = "recorded" if study.reference == "average" else "average"
-    bands = list(dict.fromkeys(claim.test.band for claim in claims))
-    try:
-        refitted = study.refit(other, bands)
-    except InputError as error:
-        return [Check("not checked", f"The {other} reference could not be tried. {error}")] * len(claims)
-    if reason := _no_comparison(study, refitted, bands[0]):
-        return [Check("not checked", reason)] * len(claims)
-    return [
-        check_reference(claim, claim.people.mean(values), other)
-        if (values := tested_values(claim.test, refitted.networks[claim.test.band])) is not None
-        else Check("not checked", f"This could not be measured under the {other} reference.")
-        for claim in claims
-    ]
-
-
-def _no_comparison(study: "Study", refitted: "Study", band: str) -> str | None:
-    if list(refitted.recordings["recording"]) != list(study.recordings["recording"]):
-        return "Some recordings could not be fitted under the other reference."
-    pairs = zip(study.summaries[band], refitted.summaries[band], strict=True)
-    if all(
-        np.linalg.norm(a.covariance - b.covariance) < 1e-3 * np.linalg.norm(a.covariance) for a, b in pairs
-    ):
-        return "The recordings came with an average reference, so there is no other to try."
-    return None
+def _check_reference(study: Study, claim: Claim) -> Check:
+    if (other := study.other_reference) is None:
+        reason = study.not_fitted.get("other_reference", "The study was fitted under one reference only.")
+        return Check("not checked", reason)
+    if (values := tested_values(claim.test, other.networks[claim.test.band])) is None:
+        return Check("not checked", f"This could not be measured under the {other.reference} reference.")
+    return check_reference(claim, claim.people.mean(values), other.reference)
 
 
 def _power(
-    study: "Study", band: str, people: People, level: float
+    study: Study, band: str, people: People, level: float
 ) -> tuple[dict[str, np.ndarray], list[Balance]]:
     """The powers to adjust for, and how they and those of narrower bands differ between the groups."""
     near, inside = ({name: people.mean(v) for name, v in part.items()} for part in shares_near(study, band))
     return near, power_balance(near | inside, people, level)
 
 
-def _check_tradeoff(study: "Study", claim: Claim) -> Check:
+def _check_tradeoff(study: Study, claim: Claim) -> Check:
     values = tradeoff_values(claim.test, study.networks[claim.test.band])
     if values is None:
         return Check("not applicable", "No trade-off between edges and hidden variables bears on this.")

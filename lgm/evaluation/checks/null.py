@@ -1,86 +1,62 @@
-"""What geometry alone would give: the study's pipeline on sources that never interact."""
+"""The cohort beside its dipole null: sources that never interact, through the same pipeline."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from lgm.errors import InputError
-from lgm.evaluation.checks.matching import Match, match_head
 from lgm.evaluation.design import Design
-from lgm.evaluation.results import MATCHED, DipoleNull
+from lgm.evaluation.results import DipoleNull
 from lgm.evaluation.statistics.ranks import holm
 from lgm.network import Network
 from lgm.network.measures import MEASURES, measure_table, tested_measures
-from lgm.recordings.cohorts.cohort import Cohort
-from lgm.simulate.dipoles import background_covariances, from_dipoles
-
-if TYPE_CHECKING:
-    from lgm.study import Study
+from lgm.study import Controls, Study
+from lgm.study.null import fit_null
 
 _EDGE_COLUMNS = ["channel_a", "channel_b", "distance", "cohort", "null", "p_corrected", "excess"]
-_HEADS = 8  # draws of the dipoles, over which the shape of their eigenvalues is averaged
 
 
 def dipole_null(
-    study: "Study",
+    study: Study,
     bands: Sequence[str],
-    n_recordings: int = Design.null_recordings,
+    n_recordings: int = Controls.null_recordings,
     seed: int = 0,
     level: float = 0.05,
-    rows: np.ndarray | None = None,
 ) -> dict[str, DipoleNull]:
-    """Set the study's recordings (or these `rows`) beside independent dipoles, in each of `bands`.
-
-    Each person counts once, by their first recording. The null takes their sensor noise and cleaning.
-    """
-    if not n_recordings:
-        return {}
-    if study.positions is None:
-        raise InputError("It needs the positions of all electrodes.")
-    # Longer than needed, since cleaning trims the null as it does the cohort.
-    head = study.positions, study.channels, 1.1 * study.seconds + 10, study.sfreq
-    seeds = np.random.default_rng(seed).integers(2**32, size=n_recordings).tolist()
-    table = pd.DataFrame({"subject": [f"null-{number + 1}" for number in range(n_recordings)]})
-    subjects = study.recordings["subject"] if rows is None else study.recordings["subject"].iloc[rows]
-    first, nulls = subjects.drop_duplicates().index, {}
-    for band in bands:
-        matches = _matches(study, study.positions, band, first, n_recordings)
-        sources = [
-            partial(_raw, head, own, noise, match.mixing)
-            for own, (noise, match) in zip(seeds, matches, strict=True)
-        ]
-        null = study.fit_like(Cohort(table, sources), [band]).networks[band]
-        found = compare_with_null([study.networks[band][row] for row in first], null, level, len(bands))
-        records = [(noise, m.noise_share, m.common_gain, m.n_removed, m.misfit) for noise, m in matches]
-        matched = pd.DataFrame(records, columns=list(MATCHED))
-        nulls[band] = replace(found, matched=matched, sentence=f"{found.sentence} {_described(matched)}")
-    return nulls
-
-
-def _matches(
-    study: "Study", positions: np.ndarray, band: str, rows: Sequence[int], count: int
-) -> list[tuple[float, Match]]:
-    """The sensor noise and match of `count` of these recordings, evenly from the cleanest to the noisiest."""
-    low, high = study.bands[band]
-    heads = background_covariances(positions, (low, high), study.sfreq, _HEADS)
-    n_samples, summaries, networks = (
-        2 * (high - low) * study.seconds,
-        study.summaries[band],
-        study.networks[band],
+    """Set the study beside independent dipoles in each of `bands`. A null that it lacks is fitted now."""
+    bands = (
+        Controls(null_recordings=n_recordings, null_bands=bands).for_bands(list(study.bands)).null_bands or ()
     )
-    matches = [
-        match_head(summaries[r].covariance, networks[r].basis.shape[1], n_samples, heads) for r in rows
-    ]
-    matches.sort(key=lambda match: match.noise_share)
-    chosen = [matches[int((number + 0.5) * len(matches) / count)] for number in range(count)]
-    # White noise has only part of its power in the band.
-    unit = np.einsum("hii->hi", heads).mean() * study.sfreq / 2 / (high - low)
-    return [(float(np.sqrt(unit * m.noise_share / (1 - m.noise_share))), m) for m in chosen]
+    for band in bands:
+        held = study.nulls.get(band)
+        if not held or (len(held.matched), held.seed) != (n_recordings, seed):
+            study = replace(study, nulls=study.nulls | {band: fit_null(study, band, n_recordings, seed)})
+    return {band: _beside_null(study, band, None, level, len(bands)) for band in bands}
+
+
+def primary_null(
+    study: Study, design: Design, rows: np.ndarray | None = None
+) -> tuple[dict[str, DipoleNull], list[str]]:
+    """The null that the study holds for the primary band, beside these recordings, and notes on it."""
+    band, asked = design.primary(list(study.bands)), design.null_recordings
+    if not asked:
+        return {}, []
+    if band not in study.nulls:
+        reason = study.not_fitted.get("nulls", f"The study was fitted without one for the {band} band.")
+        return {}, [f"The dipole null was not run. {reason}"]
+    held = len(study.nulls[band].matched)
+    note = f"The dipole null has {held} recordings, not {asked}: its size is set when the study is fitted."
+    return {band: _beside_null(study, band, rows, design.level, 1)}, [note] * (held != asked)
+
+
+def _beside_null(study: Study, band: str, rows: np.ndarray | None, level: float, n_bands: int) -> DipoleNull:
+    """Each person counts once, by their first recording."""
+    subjects = study.recordings["subject"] if rows is None else study.recordings["subject"].iloc[rows]
+    cohort, null = [study.networks[band][row] for row in subjects.drop_duplicates().index], study.nulls[band]
+    found = compare_with_null(cohort, null.networks, level, n_bands)
+    return replace(found, matched=null.matched, sentence=f"{found.sentence} {_described(null.matched)}")
 
 
 def _described(matched: pd.DataFrame) -> str:
@@ -133,9 +109,3 @@ def _edges(cohort: Sequence[Network], null: Sequence[Network], level: float, n_b
         corrected <= level,
     )
     return pd.DataFrame(dict(zip(_EDGE_COLUMNS, columns, strict=True)))
-
-
-def _raw(head: tuple, seed: int, sensor_noise: float, mixing: np.ndarray) -> Any:
-    positions, channels, seconds, sfreq = head
-    simulation = from_dipoles(positions, channels, seconds, sfreq, seed, sensor_noise=sensor_noise)
-    return replace(simulation, data=mixing @ simulation.data).to_raw()

@@ -1,17 +1,14 @@
 """Relative power in the usual bands, whatever bands the networks were fitted in."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lgm.spectra.summaries import TOTAL_POWER_BAND, USUAL_BANDS, BandSummary
-
-if TYPE_CHECKING:
-    from lgm.study import Study
+from lgm.study import Study
 
 
-def usual_bands(study: "Study") -> dict[str, tuple[float, float]]:
+def usual_bands(study: Study) -> dict[str, tuple[float, float]]:
     """The usual bands, cut to what every recording holds. One of which nothing is left is absent."""
     spectra = [summary.spectrum for summary in next(iter(study.summaries.values()))]
     lowest = max(spectrum.freqs.min(initial=np.inf) for spectrum in spectra)
@@ -20,14 +17,14 @@ def usual_bands(study: "Study") -> dict[str, tuple[float, float]]:
     return {name: (float(low), float(high)) for name, (low, high) in cut.items() if low < high}
 
 
-def usual_shares(study: "Study") -> dict[str, np.ndarray]:
+def usual_shares(study: Study) -> dict[str, np.ndarray]:
     """(recordings, p) by usual band: its share of their power together."""
     summaries, bands = next(iter(study.summaries.values())), usual_bands(study)
     power = {name: np.array([s.spectrum.power(band) for s in summaries]) for name, band in bands.items()}
     return {name: own / sum(power.values()) for name, own in power.items()}
 
 
-def baseline_shares(study: "Study") -> dict[str, np.ndarray]:
+def baseline_shares(study: Study) -> dict[str, np.ndarray]:
     """The usual bands, and any fitted band that reaches beyond them, since the network sees that too."""
     lowest, highest = TOTAL_POWER_BAND
     beyond = {
@@ -38,7 +35,7 @@ def baseline_shares(study: "Study") -> dict[str, np.ndarray]:
     }
 
 
-def shares_near(study: "Study", band: str) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+def shares_near(study: Study, band: str) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
     """(recordings,) mean shares: of `band` and the usual bands that overlap it; of other bands inside it.
 
     A wide band's share of the power hardly moves when a rhythm within it does.

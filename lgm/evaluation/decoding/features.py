@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,9 +9,7 @@ from lgm.errors import InputError
 from lgm.evaluation.checks.power import baseline_shares
 from lgm.network import Network
 from lgm.spectra import BandSummary
-
-if TYPE_CHECKING:
-    from lgm.study import Study
+from lgm.study import Study
 
 # FeatureTables of features by (kind, band).
 FeatureTables = dict[tuple[str, str], np.ndarray]
@@ -34,7 +31,7 @@ class Observation:
     band_power: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
-def observations(study: "Study") -> list[Observation]:
+def observations(study: Study) -> list[Observation]:
     """One for each row of `study.recordings`."""
     shares = baseline_shares(study)
     return [

@@ -1,4 +1,7 @@
-"""Intervals for shares, areas under the curve and shifts. Each covers 1 − level."""
+"""Intervals for shares, areas under the curve and shifts. Each covers 1 − level.
+
+SciPy's take whole counts and raw samples. These must also take an effective n and an adjusted effect.
+"""
 
 import numpy as np
 from scipy import optimize, stats

@@ -1,4 +1,7 @@
-"""Linear models of a measure on the group, given covariates and, when paired, the person."""
+"""Linear models of a measure on the group, given covariates and, when paired, the person.
+
+statsmodels fits one model at a time, and the permutation tests fit every pair under every shuffle at once.
+"""
 
 import numpy as np
 from scipy import linalg, stats

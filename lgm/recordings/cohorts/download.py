@@ -38,16 +38,18 @@ def ds004504_cohort(
         marks = {name: root / f"{everybody.name}-{name}" for name in names}
         if missing := [name for name, mark in marks.items() if not (mark.exists() or everybody.exists())]:
             _download(root, ["/participants.tsv"])
-            people = read_people(root / "participants.tsv", ["participant_id"])
-            wanted = people["participant_id"][people["Group"].isin(missing)]
+            wanted = _members(root, missing)
             size = f"{len(wanted)} recordings, about {len(wanted) * GIGABYTES_EACH:.1f} GB"
             print(f"Downloading ds004504 {RELEASE} to {root}: {size}.", file=sys.stderr)
             _download(root, [f"{'/derivatives' * derivatives}/{name}" for name in wanted])
             for name in missing:
                 write_text(marks[name], "")
+    return bids_cohort(root, "Group", derivatives=derivatives, subjects=_members(root, names))
+
+
+def _members(root: Path, groups: Sequence[str]) -> list[str]:
     people = read_people(root / "participants.tsv", ["participant_id"])
-    subjects = list(people["participant_id"][people["Group"].isin(names)])
-    return bids_cohort(root, "Group", derivatives=derivatives, subjects=subjects)
+    return list(people["participant_id"][people["Group"].isin(groups)])
 
 
 def _download(root: Path, include: list[str]) -> None:

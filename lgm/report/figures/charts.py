@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from lgm.report.figures.style import EDGE, FAINT, INK, MUTED, group_colour
+from lgm.drawing.style import EDGE, FAINT, INK, MUTED, group_colour
 
 
 def boxes(ax: Axes, samples: Sequence[pd.Series], start: float, colours: Sequence[str] | None = None) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
+from lgm.drawing.style import grid, styled
 from lgm.evaluation.results import Classification
 from lgm.report.figures.charts import intervals
-from lgm.report.figures.style import grid, styled
-from lgm.report.wording import label
+from lgm.report.labels import label
 
 
 @styled

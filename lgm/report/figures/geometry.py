@@ -6,12 +6,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from lgm.drawing.head import Head, pair_matrix
+from lgm.drawing.style import EDGE, PAGE_WIDTH, styled
 from lgm.evaluation.results import DipoleNull
 from lgm.network.measures import MEASURES, tested_measures
 from lgm.report.figures.charts import boxes
-from lgm.report.figures.head import Head, pair_matrix
-from lgm.report.figures.style import EDGE, PAGE_WIDTH, styled
-from lgm.report.wording import count, label
+from lgm.report.labels import label
+from lgm.wording import count
 
 NULL, EXCESS = "#9aa5ae", "#009e73"
 

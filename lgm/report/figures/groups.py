@@ -9,12 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, MultipleLocator
 
+from lgm.drawing.head import Head, pair_matrix
+from lgm.drawing.style import EDGE, LAGGED, grid, group_colour, short, styled, tiles
 from lgm.evaluation.results import Evaluation
 from lgm.network.measures import MEASURES, plotted_measures
 from lgm.report.figures.charts import above, boxes, legend
-from lgm.report.figures.head import Head, pair_matrix
-from lgm.report.figures.style import EDGE, LAGGED, grid, group_colour, short, styled, tiles
-from lgm.report.wording import count, label, p_equals
+from lgm.report.labels import label
+from lgm.wording import count, p_equals
 
 if TYPE_CHECKING:
     from lgm.network import Network

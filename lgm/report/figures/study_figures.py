@@ -2,11 +2,11 @@
 
 from matplotlib.figure import Figure
 
+from lgm.drawing.network import plot_bands, plot_hidden, plot_marginal_and_conditional
+from lgm.drawing.style import png
 from lgm.report.figures import groups as group_figures
 from lgm.report.figures.classification import plot_classifiers
 from lgm.report.figures.geometry import plot_dipole_null
-from lgm.report.figures.network import plot_bands, plot_hidden, plot_marginal_and_conditional
-from lgm.report.figures.style import png
 from lgm.report.study_report import StudyReport
 
 

@@ -8,12 +8,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from lgm.drawing.style import INK, MUTED, grid, png, short, styled
 from lgm.evaluation.comparison import BOUNDS, Comparison, Variant
 from lgm.evaluation.design import FEATURE_SETS
 from lgm.report.figures.charts import above, boxes, intervals, legend
-from lgm.report.figures.style import INK, MUTED, grid, png, short, styled
+from lgm.report.labels import label
 from lgm.report.pages.page import render
-from lgm.report.wording import label, number, p_equals
+from lgm.wording import number, p_equals
 
 VARIANTS_IN_A_ROW = 6
 

@@ -1,24 +1,19 @@
-"""A Methods paragraph, written from the objects that ran and the results they gave."""
+"""A Methods paragraph, written from the study's record of what ran and the results it gave."""
 
-import dataclasses
 from collections.abc import Mapping
 from importlib.metadata import version
-from typing import TYPE_CHECKING
 
 from lgm.evaluation.checks.power import usual_bands
+from lgm.evaluation.overview import duality_gaps
 from lgm.evaluation.people import OTHER_COLUMN
 from lgm.evaluation.results import DipoleNull, Evaluation
 from lgm.evaluation.statistics.permutation import MOST_SHUFFLES
 from lgm.recordings.preprocess import as_list
-from lgm.report.overview import duality_gaps
+from lgm.report.labels import label
 from lgm.report.pages.methods_model import model_sentences
-from lgm.report.wording import count, label, listing
-from lgm.spectra import Multitaper, TimeDomain, Welch
-from lgm.spectra.copula import GaussianCopula, NoCopula
 from lgm.spectra.record import Record
-
-if TYPE_CHECKING:
-    from lgm.study import Study
+from lgm.study import Study
+from lgm.wording import count, listing
 
 RANKS = "Each channel was mapped to Gaussian scores by its ranks (a Gaussian copula)"
 MARGINALS = {
@@ -29,7 +24,7 @@ MARGINALS = {
 
 
 def methods_paragraph(
-    study: "Study", simulated: bool, evaluation: Evaluation | None, nulls: Mapping[str, DipoleNull]
+    study: Study, simulated: bool, evaluation: Evaluation | None, nulls: Mapping[str, DipoleNull]
 ) -> str:
     sentences = [*_recordings(study, simulated), *_spectra(study), *_model(study)]
     if evaluation:
@@ -44,9 +39,9 @@ def methods_paragraph(
     return " ".join([*sentences, _software(study, evaluation)])
 
 
-def _recordings(study: "Study", simulated: bool) -> list[str]:
+def _recordings(study: Study, simulated: bool) -> list[str]:
     settings, people = (
-        study.pipeline.preprocess,
+        study.steps["preprocess"],
         count(study.recordings["subject"].nunique(), "person", "people"),
     )
     recordings = count(len(study.recordings), "simulated recording" if simulated else "recording")
@@ -67,11 +62,11 @@ def _recordings(study: "Study", simulated: bool) -> list[str]:
         else "kept on their recorded reference"
     ]
     sentences = [f"We analysed {recordings} from {people}, and excluded {len(study.excluded)}."]
-    if settings.annotation is not None:
-        sentences.append(f"Only stretches annotated {listing(as_list(settings.annotation))} were used.")
+    if settings["annotation"] is not None:
+        sentences.append(f"Only stretches annotated {listing(as_list(settings['annotation']))} were used.")
     cut = "Gaps, constant or clipped stretches and spans marked bad were cut"
-    if settings.artefact_factor:
-        cut += f", as were outlying windows over {settings.artefact_factor:g} times a channel's usual level"
+    if factor := settings["artefact_factor"]:
+        cut += f", as were outlying windows over {factor:g} times a channel's usual level"
     sentences += [f"{cut}.", f"The {len(study.channels)} channels in common were {listing(steps)}."]
     if with_lines := sum(bool(one.lines) for one in records):
         sentences.append(f"Steady sinusoidal lines were regressed out of {count(with_lines, 'recording')}.")
@@ -80,38 +75,40 @@ def _recordings(study: "Study", simulated: bool) -> list[str]:
     return [*sentences, f"The first {study.seconds:g} s of clean data were used from each recording."]
 
 
-def _records(study: "Study") -> list[Record]:
+def _records(study: Study) -> list[Record]:
     return [net.record for net in next(iter(study.networks.values())) if net.record]
 
 
-def _spectra(study: "Study") -> list[str]:
-    spectrum = study.pipeline.spectrum
-    marginals = f"Channels were transformed by {describe(study.pipeline.copula)}."
-    if type(study.pipeline.copula) in (GaussianCopula, NoCopula):
+def _spectra(study: Study) -> list[str]:
+    copula, spectrum = study.steps["copula"], study.steps["spectrum"]
+    marginals = f"Channels were transformed by {copula}."
+    if copula.builtin:
         marginals = MARGINALS[_records(study)[0].order]
         if with_sources := sum(bool(one.n_added_sources) for one in _records(study)):
             marginals += f" In {count(with_sources, 'recording')}, shared sources were set aside meanwhile."
-    if type(spectrum) is Multitaper:
-        method = f"Multitaper spectral matrices (time-bandwidth product {spectrum.time_bandwidth:g})"
-    elif type(spectrum) is Welch:
-        method = f"Welch spectral matrices ({spectrum.window_seconds:g} s Hann windows, overlapping by half)"
-    elif type(spectrum) is TimeDomain:
+    if spectrum.builtin == "Multitaper":
+        method = f"Multitaper spectral matrices (time-bandwidth product {spectrum['time_bandwidth']:g})"
+    elif spectrum.builtin == "Welch":
+        method = (
+            f"Welch spectral matrices ({spectrum['window_seconds']:g} s Hann windows, overlapping by half)"
+        )
+    elif spectrum.builtin == "TimeDomain":
         method = "Time-domain covariances"
     else:
-        method = f"Spectral matrices by {describe(spectrum)}"
+        method = f"Spectral matrices by {spectrum}"
     bands = listing(f"{name} ({low:g}–{high:g} Hz)" for name, (low, high) in study.bands.items())
-    levelled = [] if spectrum.is_real else ["Frequencies and segments were weighted by their inverse power."]
+    levelled = ["Frequencies and segments were weighted by their inverse power."] * (
+        spectrum.builtin != "TimeDomain"
+    )
     return [marginals, f"{method} were computed from disjoint segments for {bands}.", *levelled]
 
 
-def _model(study: "Study") -> list[str]:
-    estimator, fits = (
-        study.pipeline.estimator,
-        [net for networks in study.networks.values() for net in networks],
-    )
+def _model(study: Study) -> list[str]:
+    estimator = study.steps["estimator"]
+    fits = [net for networks in study.networks.values() for net in networks]
     sentences = [
         *model_sentences(estimator, fits),
-        f"The estimator was {describe(estimator)}.",
+        f"The estimator was {estimator}.",
         f"Of {count(len(fits), 'fit')}, {sum(net.converged for net in fits)} converged.",
     ]
     if gaps := duality_gaps(study):
@@ -123,10 +120,8 @@ def _model(study: "Study") -> list[str]:
         )
     if study.held_out:
         sentences.append("Models were fitted on the first three quarters of the data and scored on the rest.")
-    if study.pipeline.resamples:
-        sentences.append(
-            f"Uncertainty came from {count(study.pipeline.resamples, 'resample')} of the segments."
-        )
+    if study.resamples:
+        sentences.append(f"Uncertainty came from {count(study.resamples, 'resample')} of the segments.")
     return sentences
 
 
@@ -179,7 +174,7 @@ def _tests(evaluation: Evaluation) -> list[str]:
     return sentences
 
 
-def _classifiers(study: "Study", evaluation: Evaluation) -> list[str]:
+def _classifiers(study: Study, evaluation: Evaluation) -> list[str]:
     if not evaluation.classifiers:
         return []
     bands = listing(f"{name} ({low:.3g}–{high:.3g} Hz)" for name, (low, high) in usual_bands(study).items())
@@ -192,23 +187,13 @@ def _classifiers(study: "Study", evaluation: Evaluation) -> list[str]:
     ]
 
 
-def _software(study: "Study", evaluation: Evaluation | None) -> str:
+def _software(study: Study, evaluation: Evaluation | None) -> str:
     packages = {"lgm": "lgm", "MNE-Python": "mne", "NumPy": "numpy", "SciPy": "scipy", "PyTorch": "torch"}
-    if type(study.pipeline.estimator).__module__.startswith("lgm.estimators.bayes"):
+    if study.steps["estimator"].module.startswith("lgm.estimators.bayes"):
         packages["Pyro"] = "pyro-ppl"
     if evaluation and evaluation.classifiers:
         packages["scikit-learn"] = "scikit-learn"
     if evaluation and "tangent" in evaluation.classifiers:
         packages["pyRiemann"] = "pyriemann"
-    return f"We used {listing(f'{name} {version(package)}' for name, package in packages.items())}."
-
-
-def describe(step: object) -> str:
-    """A step's class, with its settings where it is a dataclass."""
-    fields = dataclasses.fields(step) if dataclasses.is_dataclass(step) else ()
-    settings = [
-        f"{field.name} = {describe(value) if dataclasses.is_dataclass(value) else value}"
-        for field in fields
-        if field.repr and (value := getattr(step, field.name)) is not None
-    ]
-    return type(step).__name__ + (f" ({', '.join(settings)})" if settings else "")
+    versions = {name: study.versions.get(package) or version(package) for name, package in packages.items()}
+    return f"We used {listing(f'{name} {number}' for name, number in versions.items())}."

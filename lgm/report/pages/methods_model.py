@@ -2,17 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
-from lgm.estimators.convex import (
-    AutoSelection,
-    ExtendedBIC,
-    FixedPenalties,
-    LatentGraphicalLasso,
-    StabilitySelection,
-)
 from lgm.network import Network
-from lgm.report.wording import count
+from lgm.study.steps import Step
+from lgm.wording import count
 
 MODELS = {
     "LatentGraphicalLasso": "a sparse matrix of edges less a low-rank matrix of hidden variables",
@@ -23,36 +16,37 @@ MODELS = {
 REFIT = "refitted without penalty, which is not convex and has no certificate of optimality"
 
 
-def model_sentences(estimator: Any, fits: Sequence[Network]) -> list[str]:
+def model_sentences(estimator: Step, fits: Sequence[Network]) -> list[str]:
     """Nothing is claimed of a user's own estimator or selection rule."""
-    if not type(estimator).__module__.startswith("lgm."):
+    if estimator.builtin not in MODELS:
         return []
-    sentences = [f"The inverse of each was modelled as {MODELS[type(estimator).__name__]}."]
-    if not isinstance(estimator, LatentGraphicalLasso):
+    sentences = [f"The inverse of each was modelled as {MODELS[estimator.name]}."]
+    if "selection" not in estimator.settings:
         return sentences
-    rule = type(estimator.selection) if estimator.alpha is None else FixedPenalties
-    if rule is AutoSelection:
-        return sentences + _default_rule(estimator, fits)
-    if rule is FixedPenalties:
+    selection = estimator["selection"]
+    rule = "FixedPenalties" if estimator["alpha"] is not None else getattr(selection, "builtin", None)
+    if rule == "AutoSelection":
+        return sentences + _default_rule(selection, fits)
+    if rule == "FixedPenalties":
         sentences.append("The networks maximised a convex penalised Whittle likelihood.")
         if refitted := sum("fitted_rank" in net.diagnostics for net in fits):
             sentences.append(f"Where removed directions left that undetermined ({refitted}), it was {REFIT}.")
-    elif rule in (ExtendedBIC, StabilitySelection):
-        by = "the extended BIC" if rule is ExtendedBIC else "their stability across halves of the data"
+    elif rule in ("ExtendedBIC", "StabilitySelection"):
+        by = "the extended BIC" if rule == "ExtendedBIC" else "their stability across halves of the data"
         sentences.append(
             f"Graphs from a convex penalised Whittle likelihood were chosen by {by}, and {REFIT}."
         )
     return sentences
 
 
-def _default_rule(estimator: LatentGraphicalLasso, fits: Sequence[Network]) -> list[str]:
-    trust, decided = estimator.trust, Counter(net.diagnostics["decided_by"] for net in fits)
+def _default_rule(rule: Step, fits: Sequence[Network]) -> list[str]:
+    trust, decided = fits[0].trust, Counter(net.diagnostics["decided_by"] for net in fits)
     sentences = [
         f"A convex penalised Whittle likelihood screened the edges. They were then {REFIT}.",
         f"An edge was kept if it passed a Wald test at a nominal false discovery rate of {trust.error_rate:g}"
         f" and had a partial coherence above {trust.min_coherence:g}.",
     ]
-    if estimator.fits_hidden:
+    if fits[0].fits_hidden:
         sentences.append("A hidden variable was counted if it exceeded the largest eigenvalue of noise.")
     if decided["tests"]:
         sentences.append(
@@ -64,11 +58,12 @@ def _default_rule(estimator: LatentGraphicalLasso, fits: Sequence[Network]) -> l
             f"In {count(crowded, 'fit')} with few channels beside the hidden variables, sparse Bayesian "
             "learning gave rival graphs. Only the edges of all that fitted nearly as well were kept."
         )
-    if decided["screen"] and estimator.fits_hidden and isinstance(rule := estimator.selection, AutoSelection):
-        low, high = (rule.rank_price * (1 + side * rule.rank_price_spread) for side in (-1, 1))
+    if decided["screen"] and fits[0].fits_hidden:
+        price = rule["rank_price"]
+        low, high = (price * (1 + side * rule["rank_price_spread"]) for side in (-1, 1))
         sentences.append(
             f"In {count(decided['screen'], 'fit')} the edges were too strong for tests to tell them from "
-            f"hidden variables. There the screen's price of hidden variables, {rule.rank_price:g}, decided, "
+            f"hidden variables. There the screen's price of hidden variables, {price:g}, decided, "
             f"and the counts were repeated at {low:g} and {high:g}."
         )
     return sentences

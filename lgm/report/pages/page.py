@@ -5,7 +5,8 @@ from typing import Any
 
 import jinja2
 
-from lgm.report import wording
+from lgm import wording
+from lgm.report.labels import label
 
 
 def render(template: str, **values: Any) -> str:
@@ -14,11 +15,11 @@ def render(template: str, **values: Any) -> str:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.globals.update(count=wording.count, label=wording.label, text=wording.text)
+    environment.globals.update(count=wording.count, label=label, text=wording.text)
     environment.filters.update(
         brief=wording.brief,
         interval=wording.interval,
-        label=wording.label,
+        label=label,
         number=wording.number,
         p_value=wording.p_value,
         ranged=wording.ranged,

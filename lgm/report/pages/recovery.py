@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from lgm.drawing.style import MUTED, grid, group_colour, png, styled
 from lgm.report.figures.charts import legend
-from lgm.report.figures.style import MUTED, grid, group_colour, png, styled
-from lgm.report.pages.methods import describe
 from lgm.report.pages.page import render
-from lgm.report.wording import count, number
 from lgm.simulate.recovery import CONDITIONS
+from lgm.study.steps import Step
+from lgm.wording import count, number
 
 SCORES = ["f1", "precision", "recall", "false_edges", "hidden_exact", "converged", "fit_seconds"]
 AXES = {
@@ -59,7 +59,7 @@ def recovery_page(
         by_simulator=means(["simulator"]),
         by_condition=means(list(CONDITIONS)),
         figures=figures,
-        estimator=describe(estimator),
+        estimator=Step.of(estimator),
         band=band,
     )
 

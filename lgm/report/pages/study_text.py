@@ -2,10 +2,11 @@
 
 from lgm.evaluation.design import EDGE_NOUNS
 from lgm.evaluation.results import Evaluation, Finding
+from lgm.report.labels import label
 from lgm.report.pages.methods import methods_paragraph
 from lgm.report.pages.page import render
 from lgm.report.study_report import StudyReport
-from lgm.report.wording import brief, count, interval, label, listing, p_equals, ranged
+from lgm.wording import brief, count, interval, listing, p_equals, ranged
 
 MOST_EXCLUSIONS_SHOWN = 10
 MOST_EDGES_NAMED = 6
@@ -67,7 +68,7 @@ def _facts(report: StudyReport) -> list[str]:
         count(len(study.channels), "channel"),
         f"{study.seconds:g} s from each recording",
         f"{study.reference} reference",
-        type(report.study.pipeline.estimator).__name__,
+        study.steps["estimator"].name,
     ]
 
 

@@ -1,4 +1,4 @@
-"""Seeds, stopping, settings, and SVI against NUTS."""
+"""Seeds, stopping, settings, and SVI against a closed form. scripts/check_bayes.py sets it beside NUTS."""
 
 import numpy as np
 import pyro
@@ -16,22 +16,23 @@ def small(spectra_of):
     return truth, spectra_of(truth.data, (8, 20))
 
 
-def test_svi_agrees_with_nuts(small):
-    truth, spectra = small
-    (svi,) = lgm.BayesianLatentGraph().fit([spectra])
-    # So short a run cannot reach the effective sample size that counts as converged.
-    with pytest.warns(lgm.ConvergenceWarning, match="warmup and draws"):
-        (nuts,) = lgm.BayesianLatentGraph(inference="nuts", chains=1, warmup=25, draws=50).fit([spectra])
-    assert not nuts.converged and nuts.diagnostics["ess"] < 100
-    assert nuts.diagnostics["r_hat"] > 1 and nuts.diagnostics["divergences"] <= 5
+def test_a_lone_pairs_posterior_is_fishers(spectra_of):
+    """With m complex samples, arctanh of a coherence is normal with a variance of 1 / 2m."""
+    data = np.random.default_rng(0).standard_normal((4, 128 * 80))
+    data[1] += 0.5 * data[0]
+    spectra = spectra_of(data, (8, 11))
+    (net,) = lgm.BayesianLatentGraph(max_hidden=0).fit([spectra])
+    (S,), (m,) = spectra.matrices, spectra.n_samples
+    z = np.arctanh(abs(S[0, 1]) / np.sqrt(S[0, 0] * S[1, 1]).real)
+    expected = np.tanh(z + np.array([-1.645, 1.645]) / np.sqrt(2 * m))
+    np.testing.assert_allclose(net.coherence_interval[:, 0, 1], expected, atol=0.03)  # the prior shrinks it
+    assert net.n_edges == 1
 
-    np.testing.assert_array_equal(nuts.adjacency, truth.adjacency)
-    np.testing.assert_array_equal(svi.adjacency, truth.adjacency)
-    assert svi.n_hidden == nuts.n_hidden == 1
-    widths = [np.ptp(net.coherence_interval, axis=0)[truth.adjacency] for net in (svi, nuts)]
-    deviation = widths[1] / 3.29
-    assert (np.abs(svi.partial_coherence - nuts.partial_coherence)[truth.adjacency] < deviation).all()
-    np.testing.assert_allclose(*widths, rtol=0.5)
+
+def test_a_short_chain_says_that_it_has_not_converged(small):
+    with pytest.warns(lgm.ConvergenceWarning, match="warmup and draws"):
+        (net,) = lgm.BayesianLatentGraph(inference="nuts", chains=1, warmup=5, draws=10).fit([small[1]])
+    assert not net.converged and "did not converge" in net.summary()
 
 
 @pytest.mark.filterwarnings("ignore::lgm.errors.ConvergenceWarning")

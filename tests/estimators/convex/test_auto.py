@@ -156,9 +156,7 @@ def test_removing_the_eyes_keeps_most_of_a_real_network(ten_twenty):
 def test_the_halves_of_real_recordings_agree(real_eeg):
     overlaps = []
     for path in sorted(real_eeg.glob("ds004504/sub-*/eeg/*.edf"))[:4]:
-        whole = lgm.load_recording(path)
-        middle = whole.data.shape[1] // 2
-        halves = [replace(whole, spans=np.clip(whole.spans, *ends)) for ends in ((0, middle), (middle, None))]
+        halves = lgm.load_recording(path).halves()
         first, second = lgm.LatentGraphicalLasso().fit(
             [lgm.compute_spectra(h, {"b": (4, 30)})["b"] for h in halves]
         )

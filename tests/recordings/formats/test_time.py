@@ -13,7 +13,7 @@ from scipy.io import loadmat, savemat
 import lgm
 from lgm.recordings import file_cohort
 from lgm.recordings.formats.reading import read_signals
-from lgm.study import run_study
+from lgm.study import Controls, run_study
 
 # Pauses of 100 s after the tenth second, and of half a second after the twentieth.
 STARTS = [k + 100 * (k >= 10) + 0.5 * (k >= 20) for k in range(30)]
@@ -101,7 +101,7 @@ def test_a_truncated_file_is_used_and_says_so(write_edf, tmp_path):
     (path := tmp_path / "cut.edf").write_bytes(whole[: int(0.72 * len(whole))])
     assert "cut short: it holds 21 s of 30 s" in lgm.fit(path).summary()
     options = {"estimator": lgm.GraphicalLasso(), "cache_dir": None, "progress": False}
-    study = run_study(file_cohort(path), bands={"broad": (4, 30)}, **options)
+    study = run_study(file_cohort(path), controls=Controls.none(), bands={"broad": (4, 30)}, **options)
     assert "cut: The file is cut short: it holds 21 s of 30 s." in study.notes
 
 

@@ -5,21 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from lgm.network.measures import MEASURES
-
 NOT_APPLICABLE = "n/a"
-NAMES = {
-    "edges": "single edges",
-    "sfreq": "sampling rate (Hz)",
-    "n_signals": "signals in the file",
-    "high_frequency_power": "power above the EEG bands (dB)",
-    "noise_floor": "noise floor (dB)",
-    "mains_power": "mains power (dB)",
-}
-
-
-def label(name: str) -> str:
-    return MEASURES[name].noun if name in MEASURES else NAMES.get(name, name.replace("_", " "))
 
 
 def text(value: object) -> str:

@@ -3,16 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lgm.network import Network
 from lgm.network.measures import measure_table
-
-if TYPE_CHECKING:
-    from lgm.study import Study
+from lgm.study import Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +33,7 @@ class BandOverview:
     caveats: Counter[str]
 
 
-def band_overviews(study: "Study") -> list[BandOverview]:
+def band_overviews(study: Study) -> list[BandOverview]:
     overviews = []
     for band, networks in study.networks.items():
         counts = measure_table(networks)
@@ -72,7 +70,7 @@ def _across_tradeoff(networks: Sequence[Network]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns, dtype=float)
 
 
-def study_metrics(study: "Study") -> dict[str, Any]:
+def study_metrics(study: Study) -> dict[str, Any]:
     """Flat metrics, with the same keys for every estimator and None where one does not apply."""
     fits = [net for networks in study.networks.values() for net in networks]
     metrics: dict[str, Any] = {
@@ -99,12 +97,12 @@ def study_metrics(study: "Study") -> dict[str, Any]:
     }
 
 
-def duality_gaps(study: "Study") -> list[float]:
+def duality_gaps(study: Study) -> list[float]:
     gaps = (net.diagnostics.get("gap") for networks in study.networks.values() for net in networks)
     return [float(gap) for gap in gaps if gap is not None]
 
 
-def elbo_traces(study: "Study") -> pd.DataFrame:
+def elbo_traces(study: Study) -> pd.DataFrame:
     """By step, each band's ELBO as a mean over recordings. A fit that has stopped keeps its last value."""
     means = {}
     for band, networks in study.networks.items():

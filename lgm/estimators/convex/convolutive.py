@@ -1,8 +1,8 @@
-"""Take out what a strong source owes to its pattern turning within a block of frequencies.
+"""Take out the convolutive part of a loud source: what its lags add within a block of frequencies.
 
 Lags and colour change a source's pattern from bin to bin, so that a block's matrix shows one source as
-several. A loud source's turns are stronger than any edge. They are its own signal times smooth functions of
-frequency, so a regression finds them.
+several. In a loud source that part is stronger than any edge. It is the source's own signal times smooth
+functions of frequency, so a regression finds it.
 """
 
 from dataclasses import replace
@@ -17,29 +17,31 @@ DEGREE = 3
 MOST_SAMPLES = 0.1
 
 
-def without_turns(spectra: Spectra, blocks: Blocks, loudest: float) -> Blocks:
-    """`blocks` less the turns of each direction with over `loudest` times the median variance."""
+def without_convolutive(spectra: Spectra, blocks: Blocks, loudest: float) -> Blocks:
+    """`blocks` less the convolutive part of each direction with over `loudest` times the median variance."""
     if spectra.is_real:
         return blocks
     across = np.eye(len(spectra.channels)) - blocks.reference @ np.linalg.pinv(blocks.reference)
     variances, directions = np.linalg.eigh(across @ blocks.matrices @ across)
-    turns, used = np.zeros_like(blocks.matrices), np.zeros(len(across))
+    lagging, used = np.zeros_like(blocks.matrices), np.zeros(len(across))
     for f, block in enumerate(spectra.blocks()):
         m, degree = blocks.n_samples[f], min(DEGREE, block.shape[2] - 1)
         filled = variances[f, -count_filled(blocks.n_dimensions, m) :]
         n_loud = min(int(np.sum(filled > loudest * np.median(filled))), int(MOST_SAMPLES * m / DEGREE))
         if n_loud and degree:
             signals = block @ (spectra.subspace.shrinkage / (blocks.scales[f] * np.sqrt(spectra.n_segments)))
-            turns[f] = _explained_by_turns(signals, signals @ directions[f, :, -n_loud:].conj(), degree)
+            lagging[f] = _explained_by_lags(signals, signals @ directions[f, :, -n_loud:].conj(), degree)
             used[f] = n_loud * degree
-    return replace(blocks, matrices=blocks.matrices - turns, n_samples=blocks.n_samples - used, turns=turns)
+    return replace(
+        blocks, matrices=blocks.matrices - lagging, n_samples=blocks.n_samples - used, convolutive=lagging
+    )
 
 
-def _explained_by_turns(signals: np.ndarray, sources: np.ndarray, degree: int) -> np.ndarray:
+def _explained_by_lags(signals: np.ndarray, sources: np.ndarray, degree: int) -> np.ndarray:
     """(p, p) the covariance of `signals` (..., bins, p) that `sources` (..., bins, r) times polynomials of
     frequency explain, beyond what the sources explain alone."""
     shapes = np.polynomial.legendre.legvander(np.linspace(-1, 1, signals.shape[-2]), degree)
     regressors = (shapes[:, :, None] * sources[..., None, :]).reshape(-1, (degree + 1) * sources.shape[-1])
-    turning = np.linalg.qr(regressors)[0][:, sources.shape[-1] :]
-    parts = turning.conj().T @ signals.reshape(-1, signals.shape[-1])
+    varying = np.linalg.qr(regressors)[0][:, sources.shape[-1] :]
+    parts = varying.conj().T @ signals.reshape(-1, signals.shape[-1])
     return hermitian(parts.T @ parts.conj())

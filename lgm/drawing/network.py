@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from lgm.report.figures.head import Head
-from lgm.report.figures.style import EDGE, LAGGED, MUTED, short, styled, tiles
-from lgm.report.wording import count, ranged
+from lgm.drawing.head import Head
+from lgm.drawing.style import EDGE, LAGGED, MUTED, short, styled, tiles
+from lgm.wording import count, ranged
 
 if TYPE_CHECKING:
     from lgm.network import Network

@@ -1,4 +1,7 @@
-"""Channels on a head seen from above, nose up, or on a circle where they have no positions."""
+"""Channels on a head seen from above, nose up, or on a circle where they have no positions.
+
+mne.viz is not used: it draws no edges, needs an Info, and takes far longer for each of a report's many heads.
+"""
 
 from collections.abc import Sequence
 
@@ -12,7 +15,7 @@ from matplotlib.patches import Circle
 from scipy.interpolate import RBFInterpolator
 from scipy.spatial.distance import cdist, pdist
 
-from lgm.report.figures.style import FAINT, INK, MUTED, short
+from lgm.drawing.style import FAINT, INK, MUTED, short
 
 CENTRE = np.array([0.0, 0.02, 0.04])  # of an adult head, in metres in MNE's head frame
 HALF_WIDTH = 1.14  # of a panel; the head has radius 1
