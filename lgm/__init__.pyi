@@ -10,6 +10,9 @@ from .estimators.convex import GraphicalLasso as GraphicalLasso
 from .estimators.convex import LatentGraphicalLasso as LatentGraphicalLasso
 from .estimators.convex import StabilitySelection as StabilitySelection
 from .estimators.protocol import Estimator as Estimator
+from .estimators.regions import Beamformer as Beamformer
+from .estimators.regions import RegionGraph as RegionGraph
+from .head import LeadField as LeadField
 from .network import Network as Network
 from .recordings import Preprocess as Preprocess
 from .recordings import Recording as Recording

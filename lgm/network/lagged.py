@@ -49,19 +49,29 @@ def find_lagged_edges(spectra: Spectra, error_rate: float) -> LaggedEdges:
     p = len(spectra.channels)
     if not can_test_lags(spectra):
         return LaggedEdges.untested(p)
-    evidence = Evidence.of(Aligned.as_recorded(spectra))
-    bounds = _bounds(_partial_coherency(evidence.aligned).real, spectra.freqs, error_rate)
-    marked = _strongest_first(evidence, bounds)
-    if marked.any():
-        evidence, marked = _allowing_for_delays(evidence, marked, bounds, error_rate)
-
+    evidence, marked = _tested(spectra, error_rate)
     coherency = _partial_coherency(evidence.aligned)
     noise = (1 - coherency.real**2) / (2 * spectra.n_samples[:, None, None] - 1)
     strength = np.sqrt(np.maximum(np.mean(coherency.imag**2 - noise, axis=0), 0)) * ~np.eye(p, dtype=bool)
     leads = np.zeros((p, p), bool)
     for i, j in np.argwhere(np.triu(marked)):
-        leads[(i, j) if _lag(coherency[:, i, j], spectra.freqs) > 0 else (j, i)] = True
+        leads[(i, j) if best_lag(coherency[:, i, j], spectra.freqs) > 0 else (j, i)] = True
     return LaggedEdges(marked, (strength + strength.T) / 2, leads)
+
+
+def amplifier_delays(spectra: Spectra, error_rate: float) -> np.ndarray | None:
+    """(p,) in seconds, if the channels were plainly sampled in turn."""
+    if not can_test_lags(spectra):
+        return None
+    aligned = _tested(spectra, error_rate)[0].aligned
+    return aligned.delays if aligned.mixed else None
+
+
+def _tested(spectra: Spectra, error_rate: float) -> tuple[Evidence, np.ndarray]:
+    evidence = Evidence.of(Aligned.as_recorded(spectra))
+    bounds = _bounds(_partial_coherency(evidence.aligned).real, spectra.freqs, error_rate)
+    marked = _strongest_first(evidence, bounds)
+    return _allowing_for_delays(evidence, marked, bounds, error_rate) if marked.any() else (evidence, marked)
 
 
 def _partial_coherency(aligned: Aligned) -> np.ndarray:
@@ -147,7 +157,7 @@ def _strongest_first(evidence: Evidence, bounds: np.ndarray) -> np.ndarray:
         unexplained -= GHOST_MARGIN * np.abs(np.outer(evidence.imaginary[:, i, j], ghost / ghost[strongest]))
 
 
-def _lag(coherency: np.ndarray, freqs: np.ndarray) -> float:
+def best_lag(coherency: np.ndarray, freqs: np.ndarray) -> float:
     """The τ, positive if the first channel leads, for which r + a·exp(2πiντ) best fits `coherency` (F,).
 
     The coupling a can have either sign, so the imaginary part alone cannot tell who leads. The instantaneous

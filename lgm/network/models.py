@@ -1,8 +1,9 @@
 """What an estimator fitted. Each model gives the `weights` (p, p) of its edges, zero off the graph."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -25,6 +26,44 @@ class PairModel:
         W = self.weights
         if W.ndim != 2 or not np.array_equal(W, W.T) or np.diag(W).any() or not (W >= 0).all():
             raise InvalidFitError("Weights must be symmetric and not negative, with a zero diagonal.")
+
+
+@dataclass(frozen=True, eq=False)
+class RegionModel(PairModel):
+    """Lagged couplings between R regions.
+
+    Attributes:
+        strength: (R, R) of every pair, and `strength_interval` (2, R, R) its 90% interval.
+        p_values: (R, R) of the edges, corrected over pairs; NaN elsewhere.
+        delays: (R, R) the seconds by which region i leads j, for the edges.
+        rival_pairs: (k, 5) an edge's two regions, another two, and how well those explain it against them.
+    """
+
+    strength: np.ndarray
+    strength_interval: np.ndarray
+    p_values: np.ndarray
+    delays: np.ndarray
+    rival_pairs: np.ndarray
+
+    class Edge(NamedTuple):
+        """`rivals` (R, R) is 0 but for those pairs."""
+
+        a: int
+        b: int
+        p_value: float
+        delay: float
+        rivals: np.ndarray
+
+    @classmethod
+    def of(cls, strength: np.ndarray, interval: np.ndarray, edges: Sequence[Edge]) -> "RegionModel":
+        """Of several `edges` between the same regions, the first counts."""
+        p_values, delays, rivals = np.full_like(strength, np.nan), np.zeros_like(strength), []
+        for a, b, p_value, delay, others in edges:
+            if np.isnan(p_values[a, b]):
+                p_values[[a, b], [b, a]], delays[[a, b], [b, a]] = p_value, (delay, -delay)
+                rivals += [(min(a, b), max(a, b), c, d, others[c, d]) for c, d in np.argwhere(others)]
+        table = np.reshape(sorted(rivals, key=lambda row: -row[-1]), (-1, 5))
+        return cls(strength * np.isfinite(p_values), strength, interval, p_values, delays, table)
 
 
 @dataclass(frozen=True, eq=False)

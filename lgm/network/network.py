@@ -15,7 +15,7 @@ from lgm.errors import InputError, InvalidFitError
 from lgm.files import atomic_path
 from lgm.network import storage, wording
 from lgm.network.lagged import LaggedEdges, find_lagged_edges
-from lgm.network.models import PairModel, PrecisionModel
+from lgm.network.models import PairModel, PrecisionModel, RegionModel
 from lgm.network.uncertainty import Uncertainty
 from lgm.spectra import Spectra, whittle
 from lgm.spectra.record import Record
@@ -84,6 +84,12 @@ class Network:
     hidden_patterns = _From[np.ndarray]("model.hidden.patterns")
     hidden_shares = _From[np.ndarray]("model.hidden.shares")
     hidden_share = _From[np.ndarray]("model.hidden.share")
+
+    # Only a RegionModel has these.
+    strength = _From[np.ndarray]("model.strength")
+    strength_interval = _From[np.ndarray]("model.strength_interval")
+    p_values = _From[np.ndarray]("model.p_values")
+    delays = _From[np.ndarray]("model.delays")
 
     lagged = _From[np.ndarray]("lags.lagged")
     lagged_strength = _From[np.ndarray]("lags.lagged_strength")
@@ -184,6 +190,17 @@ class Network:
     @property
     def n_lagged(self) -> int:
         return int(self.lagged.sum()) // 2
+
+    @property
+    def rivals(self) -> dict[tuple[str, str], list[tuple[str, str]]]:
+        """For each edge between regions, the other pairs that would explain it nearly as well, best first."""
+        if not isinstance(self.model, RegionModel):
+            raise AttributeError("Only a network of regions has rivals.")
+        names, rivals = self.nodes, self.model.rival_pairs[:, :4].astype(int).tolist()
+        return {
+            (names[a], names[b]): [(names[c], names[d]) for *edge, c, d in rivals if edge == [a, b]]
+            for a, b in np.argwhere(np.triu(self.weights)).tolist()
+        }
 
     @property
     def marginal_adjacency(self) -> np.ndarray:

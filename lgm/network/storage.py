@@ -10,7 +10,7 @@ import numpy as np
 
 from lgm.errors import InputError
 from lgm.network.lagged import LaggedEdges
-from lgm.network.models import PairModel, PrecisionModel
+from lgm.network.models import PairModel, PrecisionModel, RegionModel
 from lgm.network.uncertainty import Uncertainty
 from lgm.spectra.record import Record
 from lgm.trust import Trust
@@ -47,7 +47,9 @@ def read(path: Path | BinaryIO) -> dict[str, Any]:
     return {name: values[name] for name in _PLAIN} | {
         "nodes": tuple(values["channels"]),
         "band": tuple(values["band"]),
-        "model": part(PrecisionModel if "sparse" in values else PairModel),
+        "model": part(
+            PrecisionModel if "sparse" in values else RegionModel if "delays" in values else PairModel
+        ),
         "lag_test": part(LaggedEdges),
         "uncertainty": part(Uncertainty),
         "record": Record(**record) if record else None,

@@ -56,3 +56,11 @@ def electrode_names(labels: Sequence[str]) -> list[str | None]:
     seconds = [pair[1] for pair in found if pair and pair[1]]
     shared = len(seconds) > 1 and len(set(seconds)) == 1
     return [pair and (pair[0] if shared or not pair[1] else f"{pair[0]}-{pair[1]}") for pair in found]
+
+
+def sphere_centre(positions: np.ndarray) -> np.ndarray:
+    """The centre of the least-squares sphere, or a usual head's where the electrodes cannot fix one."""
+    design = np.column_stack([2 * positions, np.ones(len(positions))])
+    solution, _, rank, _ = np.linalg.lstsq(design, np.sum(positions**2, axis=1))
+    usual = np.array([0, 0.015, 0.045])
+    return solution[:3] if rank == 4 and np.linalg.norm(solution[:3] - usual) < 0.05 else usual

@@ -84,6 +84,7 @@ def outline(signals: Signals, preprocess: Preprocess) -> Recording:
         notes=signals.notes,
         cuts=signals.cuts,
         timeline=timeline,
+        derived=signals.derived,
         independent_share=signals.independent_share,
     )
 

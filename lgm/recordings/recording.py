@@ -33,6 +33,7 @@ class Recording:
         notes: sentences on what the file lacks, or holds and could not be used.
         cuts: the seconds that were cut, by cause.
         timeline: each sample's time in the source, and the events that cover it.
+        derived: whether the channels are bipolar pairs or current source densities.
     """
 
     data: np.ndarray
@@ -51,6 +52,7 @@ class Recording:
     notes: tuple[str, ...] = ()
     cuts: Mapping[str, float] = field(default_factory=dict)
     timeline: Timeline = field(default_factory=Timeline)
+    derived: bool = False
 
     @property
     def seconds(self) -> float:

@@ -43,6 +43,7 @@ class Signals:
         n_signals: how many signals of any kind the source holds.
         positions: head-frame positions, in metres, of the channels that have one.
         scalp: whether these are scalp electrodes against a common reference.
+        derived: whether they have positions, and yet are bipolar pairs or current source densities.
         stated_reference: the reference's name, if the source gives it.
         rereferenced: whether the source says that it was re-referenced after recording.
         flat_reference: the channel that is flat because it is the reference, and is kept for that reason.
@@ -63,6 +64,7 @@ class Signals:
     n_signals: int
     positions: Mapping[str, np.ndarray] = field(default_factory=dict)
     scalp: bool = False
+    derived: bool = False
     stated_reference: str | None = None
     rereferenced: bool = False
     flat_reference: str | None = None

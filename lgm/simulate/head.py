@@ -7,6 +7,7 @@ import mne
 import numpy as np
 
 from lgm.errors import InputError
+from lgm.recordings.electrodes import sphere_centre
 
 POOL_SIZE = 2000
 # Distances from the centre, as shares of the scalp's radius. The brain ends at 0.9.
@@ -15,7 +16,7 @@ MONTAGES = {19: "colin27_1020", 16: "biosemi16", 32: "biosemi32", 64: "biosemi64
 
 
 @dataclass(frozen=True, eq=False)
-class LeadFields:
+class DipolePools:
     """Scalp patterns (p, dipoles) of dipoles of unit moment.
 
     Attributes:
@@ -41,14 +42,14 @@ def electrode_positions(channels: tuple[str, ...], montage: str = "colin27_1005"
     return np.array([channel["loc"][:3] for channel in info["chs"]])
 
 
-def lead_fields(positions: np.ndarray) -> LeadFields:
+def lead_fields(positions: np.ndarray) -> DipolePools:
     return _lead_fields(tuple(positions.ravel()))
 
 
 @lru_cache(maxsize=4)
-def _lead_fields(coordinates: tuple[float, ...]) -> LeadFields:
+def _lead_fields(coordinates: tuple[float, ...]) -> DipolePools:
     positions = np.reshape(coordinates, (-1, 3))
-    outward = positions - _centre(positions)
+    outward = positions - sphere_centre(positions)
     outward /= np.linalg.norm(outward, axis=1, keepdims=True)
     radius = 0.09
 
@@ -70,12 +71,4 @@ def _lead_fields(coordinates: tuple[float, ...]) -> LeadFields:
         sources = mne.setup_volume_source_space(pos=dipoles)
         forward = mne.make_forward_solution(info, None, sources, sphere, meg=False)
     gain = np.einsum("pdk,dk->pd", forward["sol"]["data"].reshape(len(names), -1, 3), dipoles["nn"])
-    return LeadFields(*np.split(gain, [POOL_SIZE, 2 * POOL_SIZE], axis=1))
-
-
-def _centre(positions: np.ndarray) -> np.ndarray:
-    """The centre of the least-squares sphere, or a usual head's where the electrodes cannot fix one."""
-    design = np.column_stack([2 * positions, np.ones(len(positions))])
-    solution, _, rank, _ = np.linalg.lstsq(design, np.sum(positions**2, axis=1))
-    usual = np.array([0, 0.015, 0.045])
-    return solution[:3] if rank == 4 and np.linalg.norm(solution[:3] - usual) < 0.05 else usual
+    return DipolePools(*np.split(gain, [POOL_SIZE, 2 * POOL_SIZE], axis=1))

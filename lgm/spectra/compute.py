@@ -138,6 +138,7 @@ def _spectra(
     lowest, highest = min(band[0] for band in bands.values()), max(band[1] for band in bands.values())
     freqs, basis = spectrum.basis(length, recording.sfreq, lowest, highest)
     coefficients = fourier_coefficients(scores, basis)
+    before_copula = None if spectrum.is_real else fourier_coefficients(data, basis)
     seconds = n_training * length / recording.sfreq
 
     spectra = {}
@@ -176,6 +177,7 @@ def _spectra(
             record=record,
             sfreq=recording.sfreq if recording.band_pass is None else recording.band_pass.sfreq,
             common_mode=common_mode,
+            linear=None if before_copula is None else np.take(before_copula, bins, axis=2),
         )
         per_segment = checked_counts(nominal, n_training) * recording.independent_share
         spectra[name] = replace(nominal, samples_per_segment=per_segment)

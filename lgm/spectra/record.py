@@ -20,6 +20,7 @@ class Record:
         lines: the steady lines that were found and removed, in Hz.
         resampled_to: the new rate, if lgm changed it.
         reference: "average" or "recorded".
+        derived: whether the channels came as bipolar pairs or current source densities.
         without_evoked: whether each kind of event's mean response was subtracted from its epochs.
         order: "first" if the copula ran before the filter and the reference, "last" if after them, and
             "linear" if the channels were only standardised.
@@ -39,6 +40,7 @@ class Record:
     lines: tuple[float, ...] = ()
     resampled_to: float | None = None
     reference: str = "recorded"
+    derived: bool = False
     without_evoked: bool = False
     order: str = "linear"
     n_added_sources: int = 0

@@ -150,6 +150,7 @@ def _record(
         lines=tuple(sorted({round(line, 1) for line in lines})),
         resampled_to=recording.sfreq if recording.sfreq != used.sfreq else None,
         reference=recording.reference,
+        derived=recording.derived,
         without_evoked=bool(recording.independent_share < 1),
         order=order,
         still_skewed=skew_beside_source(scores) > MAX_SKEW,

@@ -30,6 +30,8 @@ class Spectra:
         record: what ran between the source and these spectra.
         sfreq: the rate before any resampling, whose period bounds the delays between channels.
         common_mode: (p,) the pattern in the scores of a signal that is equal in all channels.
+        linear: like `coefficients`, but of the signals before the copula, in their own unit. A lead field
+            needs the channels' true gains.
     """
 
     coefficients: np.ndarray
@@ -47,6 +49,7 @@ class Spectra:
     record: Record | None = None
     sfreq: float | None = None
     common_mode: np.ndarray | None = None
+    linear: np.ndarray | None = None
 
     @cached_property
     def matrices(self) -> np.ndarray:
@@ -99,9 +102,10 @@ class Spectra:
         chosen = np.asarray(segments)
         if chosen.size == 0 or self.segment_ids[chosen].size == 0:
             raise InputError("take() needs at least one segment.")
-        by_segment = ("coefficients", "segment_weights", "segment_ids")
+        by_segment = ("coefficients", "linear", "segment_weights", "segment_ids")
         record = self.record and self.record.take(chosen)
-        return replace(self, record=record, **{name: getattr(self, name)[chosen] for name in by_segment})
+        taken = {name: values[chosen] for name in by_segment if (values := getattr(self, name)) is not None}
+        return replace(self, record=record, **taken)
 
     def digest(self) -> str:
         """A hash of everything that a fit can depend on."""
@@ -115,6 +119,7 @@ class Spectra:
             *vars(self.subspace).values(),
             positions,
             np.zeros(0) if self.common_mode is None else self.common_mode,
+            np.zeros(0) if self.linear is None else self.linear,
         ):
             content.update(repr(array.shape).encode())
             content.update(np.ascontiguousarray(array).tobytes())

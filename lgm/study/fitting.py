@@ -75,7 +75,9 @@ def fit_cohort(
 def _batches(rows: list[int], n_channels: int, settings: Settings, n_workers: int) -> list[list[int]]:
     """Even batches within the memory budget, equally many for each worker."""
     bandwidth = sum(fmax - fmin for fmin, fmax in settings.bands.values())
-    coefficients = 3 * (settings.seconds or 0) * bandwidth * n_channels  # three tapers
+    coefficients = (
+        6 * (settings.seconds or 0) * bandwidth * n_channels
+    )  # three tapers, with and without the copula
     working_matrices = 20 * 6 * len(settings.bands) * n_channels**2  # a solver's, in about six blocks a band
     size = int(np.clip(BATCH_BYTES / (16 * (coefficients + working_matrices)), 1, MAX_BATCH))
     count = min(len(rows), n_workers * math.ceil(len(rows) / size / n_workers))

@@ -56,6 +56,7 @@ def signals_from_mne(
         n_signals=len(types),
         positions=positions,
         scalp=all(types[row] == "eeg" for row in rows) and not choice.bipolar,
+        derived=choice.bipolar or any(types[row] == "csd" for row in rows),
         stated_reference=stated_reference,
         rereferenced=bool(info["custom_ref_applied"]),
         lowpass=lowpass_of(source, rows),

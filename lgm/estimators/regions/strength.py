@@ -1,0 +1,50 @@
+"""How much of the lagged part lies between each two parts of the brain."""
+
+import numpy as np
+import torch
+from scipy import special
+from torch import Tensor
+
+from lgm.estimators.regions.whitened import Whitened
+
+COVERAGE = 0.9
+
+
+def energies(gains: Tensor, first: Tensor, second: Tensor | None = None) -> Tensor:
+    """(..., n, n) tr(G_a Y G_b Zᵀ), as a mean over the blocks of `first` Y and `second` Z (..., F, q, q).
+
+    With Z = Y, and gains that each pick one signal, it is their squared imaginary coherency.
+    """
+    gains = gains.to(first.dtype)
+    left = torch.einsum("aij,...fjk->...afik", gains, first)
+    right = left if second is None else torch.einsum("aij,...fjk->...afik", gains, second)
+    return -left.flatten(-3) @ right.mT.flatten(-3).mT / first.shape[-3]
+
+
+def strengths(data: Whitened, gains: Tensor) -> tuple[np.ndarray, np.ndarray]:
+    """The root of the energies (n, n), and its interval (2, n, n), from a jackknife over stretches.
+
+    Only products of different stretches count, so that noise adds nothing and the value does not drift with
+    the length of the data. That estimate can fall below zero and the truth cannot, so its normal
+    distribution is cut there, and the median is given.
+    """
+    parts = data.stretches()
+    k = len(parts)
+    with_others = energies(gains, parts, data.lagged - parts)
+    with_others = ((with_others + with_others.mT) / 2).cpu().numpy() * k / (k - 1)
+    energy = with_others.sum(axis=0)
+    error = np.maximum(2 * np.sqrt(k) * with_others.std(axis=0, ddof=1), 1e-12)
+    levels = np.array([0.5, (1 - COVERAGE) / 2, (1 + COVERAGE) / 2])[:, None, None]
+    above = special.log_ndtr(energy / error) + np.log1p(-levels)
+    quantiles = np.sqrt(np.maximum(energy - error * special.ndtri_exp(above), 0))
+    quantiles *= ~np.eye(len(energy), dtype=bool)
+    return quantiles[0], quantiles[1:]
+
+
+def familywise_p(observed: Tensor, noise: Tensor) -> np.ndarray:
+    """(n, n) p-values of `observed` among `noise` (N, n, n), by the largest ratio to a pair's own mean."""
+    together = torch.cat([observed[None].to(noise), noise]).cpu().numpy()
+    ratios = together / np.maximum(together.mean(axis=0), np.finfo(together.dtype).tiny)
+    ratios *= ~np.eye(len(observed), dtype=bool)
+    largest = ratios.max(axis=(1, 2))
+    return np.mean(largest[:, None, None] >= ratios[0] * (1 - 1e-4), axis=0)
