@@ -8,6 +8,7 @@ defaults:
   - spectrum: multitaper
   - estimator: latent_glasso
   - selection: auto
+  - regions: sparse
   - design: default
   - logger: offline
   - preset: null

@@ -29,6 +29,10 @@ class Job:
         """The object that a config group describes."""
         return instantiate(self.config[group], _convert_="all")
 
+    def build_regions(self) -> Any:
+        """The estimator of regions; None for `regions=none`, whose file is empty."""
+        return self.build("regions") if self.config.get("regions") else None
+
 
 @dataclass(frozen=True)
 class Results:

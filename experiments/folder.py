@@ -12,7 +12,19 @@ from .context import Results
 from .sweep import EARLIER, RECORD, TRACEBACK
 
 # A finished run's record lists its tables. Any other may have written these.
-TABLES = ("subjects", "edges", "quality", "excluded", "null_edges", "people", "edge_tests", "comparison")
+TABLES = (
+    "subjects",
+    "edges",
+    "quality",
+    "excluded",
+    "null_edges",
+    "people",
+    "edge_tests",
+    "comparison",
+    "region_edges",
+    "region_tests",
+    "region_recovery",
+)
 OUTPUTS = (
     RECORD,
     TRACEBACK,
@@ -20,6 +32,7 @@ OUTPUTS = (
     "report.html",
     "figures",
     "networks",
+    "regions",
     "study.zip",
     "recovery.csv",
 )
@@ -44,9 +57,10 @@ def write_results(results: Results, metrics: Mapping[str, Any], folder: Path) ->
         write_csv(folder / f"{name}.csv", table)
     if study := results.study:
         study.save(folder)
-        for band, networks in study.networks.items():
-            for recording, network in zip(study.recordings["recording"], networks, strict=True):
-                network.save(folder / "networks" / f"{safe_name(recording)}.{safe_name(band)}.npz")
+        for kind in ("networks", "regions"):
+            for band, networks in getattr(study, kind).items():
+                for recording, network in zip(study.recordings["recording"], networks, strict=True):
+                    network.save(folder / kind / f"{safe_name(recording)}.{safe_name(band)}.npz")
     write_json(folder / "metrics.json", metrics)
     if results.page:
         write_text(folder / "report.html", results.page)

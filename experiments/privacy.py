@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 HIDDEN = "hidden"
-METHOD = {"preprocess", "bands", "copula", "spectrum", "estimator", "selection", "trust"}
+METHOD = {"preprocess", "bands", "copula", "spectrum", "estimator", "selection", "regions", "trust"}
 NUMBERS_ONLY = {"experiment", "design", "seconds", "held_out", "resamples", "seed"}
 CHOICES = METHOD | {"experiment", "data", "design", "logger", "preset", "device"}
 CHOICES |= {"experiment.simulators", "experiment.marginals"}
@@ -27,6 +27,8 @@ WORD = re.compile(r"[\w+-]+")
 
 def public_value(key: str, value: Any, simulated: bool = False) -> Any:
     """The value of the setting `key`, with all that could name a person or a place replaced."""
+    if key == "regions.lead_field" and value:  # its files and labels are a person's
+        return HIDDEN
     if isinstance(value, Mapping):
         known = _names_in_code(key, value)
         kept = {
@@ -95,8 +97,8 @@ def _parsed(overrides: Sequence[str]) -> list[Override]:
 
 def public_subjects(subjects: "pd.DataFrame") -> "pd.DataFrame":
     """Groups and measures alone, sorted by value so that a row's place does not tell whose it is."""
-    from lgm.network.measures import MEASURES  # not for --help
+    from lgm.network.measures import MEASURES, REGION_MEASURES  # not for --help
 
-    public = ["band", "group", "n_channels", "seconds", *MEASURES, "converged"]
+    public = ["band", "group", "n_channels", "seconds", *MEASURES, *REGION_MEASURES, "converged"]
     columns = [name for name in public if name in subjects]
     return subjects[columns].sort_values(columns, ignore_index=True)

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import pandas as pd
+
 from lgm.errors import InputError
 from lgm.recordings.preprocess import as_list, check_positive
 from lgm.report.pages import recovery as report
 from lgm.simulate.recovery import score_recovery
+from lgm.simulate.region_recovery import score_region_recovery
 from lgm.spectra.compute import checked_bands
 
 from .context import Job, Results
@@ -29,10 +32,22 @@ def run(job: Job) -> Results:
         **steps, **grid, band=band, repeats=settings.repeats, seed=settings.seed, progress=job.config.progress
     )
     figures, tables = report.recovery_figures(scores), {"recovery": scores}
+    of_regions, regions = pd.DataFrame(), job.build_regions()
+    if regions and not steps["spectrum"].is_real:
+        of_regions = score_region_recovery(
+            regions,
+            n_channels=grid["n_channels"],
+            seconds=grid["seconds"],
+            repeats=settings.repeats,
+            band=band,
+            seed=settings.seed,
+            **{name: step for name, step in steps.items() if name != "estimator"},
+        )
+    tables |= {"region_recovery": of_regions} if len(of_regions) else {}
     return Results(
-        summary=report.recovery_summary(scores),
-        page=report.recovery_page(scores, figures, steps["estimator"], band),
-        metrics=report.recovery_metrics(scores),
+        summary=report.recovery_summary(scores) + report.region_summary(of_regions),
+        page=report.recovery_page(scores, of_regions, figures, steps["estimator"], band),
+        metrics=report.recovery_metrics(scores) | report.region_metrics(of_regions),
         tables=tables,
         logged=tables,
         figures=figures,

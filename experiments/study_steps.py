@@ -23,12 +23,23 @@ from .context import Job, Results
 from .privacy import public_subjects
 
 EXCLUDED = "excluded.csv"
-TABLES = ("subjects", "edges", "excluded", "quality", "null_edges", "people", "edge_tests")
+TABLES = (
+    "subjects",
+    "edges",
+    "excluded",
+    "quality",
+    "null_edges",
+    "people",
+    "edge_tests",
+    "region_edges",
+    "region_tests",
+)
 
 
 def build_steps(job: Job) -> dict[str, Any]:
     """The steps of the analysis, built before any data is read so that a wrong setting fails at once."""
     steps = {name: job.build(name) for name in ("preprocess", "copula", "spectrum", "estimator")}
+    steps["regions"] = job.build_regions()
     return steps if getattr(steps["estimator"], "trust", None) else steps | {"trust": job.build("trust")}
 
 
@@ -114,6 +125,10 @@ def _tables(report: StudyReport) -> dict[str, pd.DataFrame]:
         tables["null_edges"] = pd.concat(nulls, names=["band"]).reset_index("band")
     if report.evaluation:
         tables |= {"people": report.evaluation.values, "edge_tests": report.evaluation.edges}
+    if study.regions:
+        tables["region_edges"] = study.region_edges_table()
+    if report.evaluation and (family := report.evaluation.regions):
+        tables["region_tests"] = family.edges.rename(columns={"channel_a": "node_a", "channel_b": "node_b"})
     return tables
 
 

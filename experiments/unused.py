@@ -12,7 +12,7 @@ from . import shipped
 
 # What each experiment reads. These list what is used, so a new setting is refused until it is put here.
 EVERY_JOB = ("experiment", "logger", "preset", "n_jobs", "hydra")
-FITTING = ("preprocess", "bands", "copula", "spectrum", "estimator", "progress")
+FITTING = ("preprocess", "bands", "copula", "spectrum", "estimator", "regions", "progress")
 STUDY = (*FITTING, "data", "seconds", "held_out", "resamples", "cache_dir", "trust.error_rate")
 PRIMARY_BAND = ("design._target_", "design.primary_band")
 CHOSEN_RECORDINGS = ("design.condition", "design.group")
@@ -112,6 +112,13 @@ class JobSettings:
             yield ("trust.min_coherence",), "that selection keeps every edge of a convex solution."
         if str(value("estimator._target_")).startswith("lgm.") and value("estimator.inference") == "svi":
             yield ("estimator.warmup", "estimator.chains"), "it needs estimator.inference=nuts."
+        if value("spectrum._target_") == "lgm.TimeDomain":
+            yield tuple(f"regions.{name}" for name in shipped.names("regions")), "spectrum=time has no lags."
+        if self.experiment == "recovery":
+            yield (
+                ("regions.atlas", "regions.lead_field", "regions.most_overlap"),
+                "recovery scores the template's lobes.",
+            )
         if value("preprocess.artefact_factor") is None:
             yield ("preprocess.artefact_spread",), "preprocess.artefact_factor=null cuts no artefacts."
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from lgm.errors import InputError
 from lgm.evaluation import FEATURE_SETS
-from lgm.network.measures import MEASURES, plotted_measures
+from lgm.network.measures import MEASURES, REGION_MEASURES, plotted_measures
 
 from .context import Job, Results
 from .tracking import import_wandb
@@ -46,6 +46,11 @@ def build_workspace(entity: str, project: str, name: str = "lgm", band: str = "b
             bars("Corrected p within the job", f"{band}/n_edges/p_corrected", f"{band}/n_hidden/p_corrected"),
             bars("Findings", "findings/n_significant", "findings/n_holding"),
             *pictures("measures", "networks"),
+        ],
+        "Between regions": [
+            *(bars(one.noun.capitalize(), f"{band}/{name}/mean") for name, one in REGION_MEASURES.items()),
+            bars("Pairs that differ", f"{band}/regions/n_differing", f"{band}/regions/n_holding"),
+            *pictures("regions"),
         ],
         "Classification": [
             bars("The paper's classifier", *with_interval(f"{band}/sparsity/accuracy")),

@@ -61,3 +61,8 @@ def listing(items: Iterable[object]) -> str:
     """`a, b and c`."""
     *most, last = [str(item) for item in items] or [""]
     return f"{', '.join(most)} and {last}" if most else last
+
+
+def pair_name(first: str, second: str) -> str:
+    """`Fz–Cz`, and with spaces where a name has a hyphen of its own."""
+    return f"{first} – {second}" if "-" in first + second else f"{first}–{second}"

@@ -180,7 +180,9 @@ def run_one_study(data: Path, n_recordings: int, minutes: int, cores: int) -> No
         "estimator": lgm.LatentGraphicalLasso(),
     }
     seconds, _ = timed(
-        partial(run_study, cohort, bands=BROAD, controls=Controls.none(), progress=False, **steps)
+        partial(
+            run_study, cohort, bands=BROAD, regions=None, controls=Controls.none(), progress=False, **steps
+        )
     )
     peaks = [resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
     print(seconds, max(peaks) / 2**20)

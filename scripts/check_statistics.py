@@ -36,7 +36,7 @@ CONDITIONS: dict[str, dict[str, Any]] = {
     "2 components removed": {"removed": 2},
     "no lagged coupling": {"coherence": 0.0},
 }
-fitted = partial(run_study, estimator=LatentGraphicalLasso())
+fitted = partial(run_study, estimator=LatentGraphicalLasso(), regions=None)
 
 
 def record(
@@ -73,23 +73,6 @@ def simulated_pools(size: int, spread: float) -> Cohort:
     )
 
 
-def drawn(pool: Study, rows: list[int], groups: list[str]) -> Study:
-    """The study of these rows of the pool."""
-
-    def take(by_band: dict[str, Any]) -> dict[str, Any]:
-        return {band: [items[row] for row in rows] for band, items in by_band.items()}
-
-    return replace(
-        pool,
-        recordings=pool.recordings.iloc[rows].assign(group=groups).reset_index(drop=True),
-        quality=pool.quality.iloc[rows].reset_index(drop=True),
-        covariates=(),
-        networks=take(pool.networks),
-        summaries=take(pool.summaries),
-        other_reference=pool.other_reference and drawn(pool.other_reference, rows, groups),
-    )
-
-
 def studies(
     pool: Study,
     first: pd.Index,
@@ -103,7 +86,9 @@ def studies(
     for seed in range(count):
         a = rng.choice(first, sizes[0], replace=False)
         b = rng.choice(np.setdiff1d(second, a), sizes[1], replace=False)
-        study = drawn(pool, [*a, *b], ["a"] * len(a) + ["b"] * len(b))
+        study = pool.take([*a, *b])
+        recordings = study.recordings.assign(group=["a"] * len(a) + ["b"] * len(b))
+        study = replace(study, recordings=recordings, covariates=())
         yield evaluate(study, Design(features=features, null_recordings=0, n_permutations=399, seed=seed))
 
 

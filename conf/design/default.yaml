@@ -8,7 +8,7 @@ covariates: []  # columns to adjust for
 scores: []  # columns to correlate with
 primary_band: null  # null takes broad, or else the first band
 primary_measure: n_edges
-features: [sparsity, network, band_power, coherence, tangent, quality]
+features: [sparsity, network, regions, band_power, coherence, tangent, quality]
 checks: true  # ask of each finding whether it holds
 null_recordings: 12  # in the dipole null; 0 for none
 n_permutations: 999

@@ -1,1 +1,1 @@
-"""Heads, and one network drawn on them. It imports no other room, so that a `Network` can plot itself."""
+"""Heads and brains, and one network drawn on them. It lies below `Network`, so that one can plot itself."""

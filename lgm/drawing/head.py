@@ -29,7 +29,7 @@ class Head:
 
     def __init__(self, ax: Axes, channels: Sequence[str], positions: np.ndarray | None, labels: bool = True):
         self.ax = ax
-        flat = None if positions is None else project(positions)
+        flat = None if positions is None else self._project(positions)
         # Sensors that share a place, as in MEG, cannot be told apart on a head.
         self.on_head = flat is not None and pdist(flat).min() > 0.02
         self.xy = flat if flat is not None and self.on_head else _ring(len(channels))
@@ -39,7 +39,7 @@ class Head:
         self.radius = min(0.085, 0.42 * pdist(self.xy).min())
         if self.on_head:
             self._outline()
-        self._channels([short(name, 10) for name in channels], labels)
+        self._channels(self._names(channels), labels)
 
     def edges(self, weights: np.ndarray, colour: str, solid: np.ndarray | None = None) -> None:
         """A line for each pair whose weight, (p, p) from 0 to 1, is not zero; dashed unless it is `solid`."""
@@ -74,6 +74,12 @@ class Head:
 
     def note(self, text: str) -> None:
         self.ax.text(0, -1.03, text, ha="center", va="top", color=MUTED, size=8)
+
+    def _project(self, positions: np.ndarray) -> np.ndarray:
+        return project(positions)
+
+    def _names(self, channels: Sequence[str]) -> list[str]:
+        return [short(name, 10) for name in channels]
 
     def _outline(self) -> None:
         turn = np.linspace(0, 2 * np.pi, 97)

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from lgm.drawing.brain import Brain
 from lgm.drawing.head import Head
 from lgm.drawing.style import EDGE, LAGGED, MUTED, short, styled, tiles
 from lgm.wording import count, ranged
@@ -21,7 +22,7 @@ MOST_PATTERNS = 6
 
 @styled
 def plot_network(net: "Network", ax: Axes | None = None) -> Figure:
-    """Draw a network on a head, or on a circle where the channels have no positions.
+    """Draw a network on a head or a brain, or on a circle where the channels have no positions.
 
     A line is an edge, wider with its partial coherence. An arrow is a lagged edge, from the leading channel.
     A dashed edge does not last across the trade-off with hidden variables. Counts show their range across it.
@@ -30,12 +31,16 @@ def plot_network(net: "Network", ax: Axes | None = None) -> Figure:
         import matplotlib.pyplot as plt
 
         ax = plt.figure(figsize=(5.5, 6)).add_axes((0, 0.02, 1, 0.88))
-    head = Head(ax, net.channels, net.positions)
-    _draw_edges(head, net)
-    _draw_lags(head, net)
-    lagged = f", {net.n_lagged} lagged" if net.lags_tested else ""
-    hidden = _hidden_count(net) + ("" if net.converged else " (not converged)")
-    ax.set_title(f"{_edge_count(net)}{lagged}\n{hidden}")
+    if net.has_regions:
+        Brain(ax, net.nodes, net.positions).arrows(net.leads * net.strength / FULL_WIDTH_COHERENCE, LAGGED)
+        ax.set_title(f"{_edge_count(net)} between regions")
+    else:
+        head = Head(ax, net.channels, net.positions)
+        _draw_edges(head, net)
+        _draw_lags(head, net)
+        lagged = f", {net.n_lagged} lagged" if net.lags_tested else ""
+        hidden = _hidden_count(net) + ("" if net.converged else " (not converged)")
+        ax.set_title(f"{_edge_count(net)}{lagged}\n{hidden}")
     figure = ax.get_figure(root=True)
     assert isinstance(figure, Figure)
     return figure

@@ -7,7 +7,7 @@ import pandas as pd
 
 from lgm.evaluation.people import People
 from lgm.network import Network
-from lgm.network.measures import measure_table, tested_measures
+from lgm.network.measures import ALL_MEASURES, measure_table, tested_measures
 
 
 def values_table(networks: Mapping[str, Sequence[Network]], people: People) -> pd.DataFrame:
@@ -25,6 +25,6 @@ def testable(values: pd.DataFrame, measures: Sequence[str] = ()) -> dict[tuple[s
     return {
         (band, measure): table[measure].to_numpy()
         for band, table in values.groupby("band", sort=False)
-        for measure in measures or tested_measures()
-        if table[measure].notna().all()
+        for measure in measures or tested_measures(ALL_MEASURES)
+        if measure in table and table[measure].notna().all()
     }

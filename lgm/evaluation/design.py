@@ -7,8 +7,8 @@ from lgm.errors import InputError
 from lgm.network.measures import tested_measures
 from lgm.study import Controls
 
-EDGE_NOUNS = {"edge": "edge", "lagged": "lagged edge"}
-FEATURE_SETS = ("sparsity", "network", "band_power", "coherence", "tangent", "quality")
+EDGE_NOUNS = {"edge": "edge", "lagged": "lagged edge", "region": "coupling"}
+FEATURE_SETS = ("sparsity", "network", "regions", "band_power", "coherence", "tangent", "quality")
 
 
 @dataclass(frozen=True)

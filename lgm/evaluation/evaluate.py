@@ -1,7 +1,8 @@
 """From a study and a design to everything that the report says about the groups."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -25,12 +26,13 @@ from lgm.evaluation.decoding.features import feature_blocks, observations
 from lgm.evaluation.design import Design
 from lgm.evaluation.metrics import flat_metrics
 from lgm.evaluation.people import People, select_people
-from lgm.evaluation.results import Classification, Evaluation
+from lgm.evaluation.results import Classification, Evaluation, Family, Finding
 from lgm.evaluation.statistics.correlation import correlate
 from lgm.evaluation.statistics.covariates import covariate_matrix, score_values
 from lgm.evaluation.statistics.edges import compare_edges, edge_tests
 from lgm.evaluation.statistics.group_tests import compare_groups
 from lgm.evaluation.statistics.ranks import holm
+from lgm.network import Network
 from lgm.study import Study
 from lgm.study.plan import commonest_reasons
 
@@ -46,35 +48,40 @@ def evaluate(study: Study, design: Design | None = None) -> Evaluation:
     people = _people_left(study, design)
     covariates = covariate_matrix(study.recordings, people, design.covariates)
     scores = {name: score_values(study.recordings, people, name) for name in design.scores}
-    values = values_table(study.networks, people)
-    counts = testable(values)
-
-    # The edge test counts as one more measure in each band, so that the study has one error rate.
-    tests = compare_groups(counts, people, covariates, level, reserved=len(bands))
-    edges = compare_edges(study.networks, people, covariates, design, len(bands) / (len(bands) + len(tests)))
     quality = measure_balance(quality_measures(study, people), people, level)
-    by_band, by_features = _classify(study, values, people, design)
+    scalp = _compare(study.networks, people, covariates, scores, design)
+    regions = _compare(study.regions, people, covariates, scores, design) if study.regions else None
+    by_band, by_features = _classify(study, scalp.values, people, design)
 
-    differing = edge_tests(edges, study.networks, people, covariates, design)
-    reported = [
-        test
-        for test in sorted(tests, key=lambda test: ((test.band, test.measure) != primary, test.p_value))
-        if test.significant or (test.band, test.measure) == primary
-    ]
-    claims = [
-        Claim(test, people.mean(tested_values(test, study.networks[test.band])), people, covariates, level)
-        for test in (*reported, *differing.values())
-    ]
-    checks = (
-        run_checks(study, claims, quality, by_features.get("quality"))
-        if design.checks
-        else [{}] * len(claims)
-    )
-    findings = [
-        make_finding(claim.test, (claim.test.band, claim.test.measure) == primary, checked, level, people.by)
-        for claim, checked in zip(claims, checks, strict=True)
-    ]
-    verdicts = {row: found.verdict for row, found in zip(differing, findings[len(reported) :], strict=True)}
+    def judged(family: Family, networks: Mapping[str, Sequence[Network]]) -> tuple[Family, list[Finding]]:
+        """With a verdict on each pair; and the findings: the primary test, the counts, then the pairs."""
+        differing = edge_tests(family.edges, networks, people, covariates, design)
+        reported = [
+            test
+            for test in sorted(family.tests, key=lambda t: ((t.band, t.measure) != primary, t.p_value))
+            if test.significant or (test.band, test.measure) == primary
+        ]
+        claims = [
+            Claim(test, people.mean(tested_values(test, networks[test.band])), people, covariates, level)
+            for test in (*reported, *differing.values())
+        ]
+        checks = (
+            run_checks(study, claims, quality, by_features.get("quality")) if design.checks else repeat({})
+        )
+        found = [
+            make_finding(claim.test, (claim.test.band, claim.test.measure) == primary, own, level, people.by)
+            for claim, own in zip(claims, checks, strict=False)
+        ]
+        verdicts = {row: one.verdict for row, one in zip(differing, found[len(reported) :], strict=True)}
+        edges = family.edges.assign(
+            verdict=[verdicts.get(row, "no difference found") for row in family.edges.index]
+        )
+        return replace(family, edges=edges), found
+
+    scalp, findings = judged(scalp, study.networks)
+    if regions:
+        regions, more = judged(regions, study.regions)
+        findings += more
     first_recordings = np.array([rows[0] for rows in people.rows])
     null, null_notes = primary_null(study, design, first_recordings)
 
@@ -94,11 +101,12 @@ def evaluate(study: Study, design: Design | None = None) -> Evaluation:
             group: np.concatenate([people.rows[unit] for unit in np.flatnonzero(names == group)])
             for group in people.groups
         },
-        values=values,
-        tests=tests,
+        values=scalp.values,
+        tests=scalp.tests,
         findings=findings,
-        edges=edges.assign(verdict=[verdicts.get(row, "no difference found") for row in edges.index]),
-        correlations=correlate(counts, scores, people, covariates, level),
+        edges=scalp.edges,
+        correlations=scalp.correlations,
+        regions=regions,
         quality=quality,
         covariates=covariate_balance(study.recordings, list(study.covariates), people, level),
         sparsity_classifiers=by_band,
@@ -117,6 +125,21 @@ def evaluate(study: Study, design: Design | None = None) -> Evaluation:
         notes=[*people.notes, *cautions.notes(evaluation), *null_notes],
         flat=flat_metrics(evaluation),
     )
+
+
+def _compare(
+    networks: Mapping[str, Sequence[Network]],
+    people: People,
+    covariates: np.ndarray,
+    scores: Mapping[str, np.ndarray],
+    design: Design,
+) -> Family:
+    values, n_bands = values_table(networks, people), len(networks)
+    counts = testable(values)
+    # The edge test counts as one more measure in each band, so that the family has one error rate.
+    tests = compare_groups(counts, people, covariates, design.level, reserved=n_bands)
+    edges = compare_edges(networks, people, covariates, design, n_bands / (n_bands + len(tests)))
+    return Family(values, tests, edges, correlate(counts, scores, people, covariates, design.level))
 
 
 def _people_left(study: Study, design: Design) -> People:
@@ -139,7 +162,7 @@ def _classify(
     by_band = {band: classify_value(column, people, design) for (band, _), column in sparsity.items()}
     recordings, by_features = observations(study), {}
     for name in dict.fromkeys([*design.features, *["quality"] * design.checks]):
-        if sparsity or name != "sparsity":
+        if {"sparsity": sparsity, "regions": study.regions}.get(name, True):
             blocks = {key: people.mean(block) for key, block in feature_blocks(name, recordings).items()}
             by_features[name] = classify_blocks(blocks, people, design)
 

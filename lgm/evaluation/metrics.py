@@ -7,8 +7,8 @@ import math
 from typing import Any
 
 from lgm.evaluation.design import FEATURE_SETS
-from lgm.evaluation.results import CHECKS, Estimate, Evaluation, Finding
-from lgm.network.measures import MEASURES, tested_measures
+from lgm.evaluation.results import CHECKS, Estimate, Evaluation, Family, Finding
+from lgm.network.measures import MEASURES, REGION_MEASURES, tested_measures
 from lgm.study.null import MATCHED
 
 Metrics = dict[str, Any]
@@ -39,7 +39,10 @@ def flat_metrics(evaluation: Evaluation) -> Metrics:
     for band in evaluation.bands:
         metrics |= _band(evaluation, band) | _null(evaluation, band)
         for measure in tested_measures():
-            metrics |= _measure(evaluation, band, measure)
+            metrics |= _measure(evaluation, evaluation, band, measure)
+        for measure in tested_measures(REGION_MEASURES):
+            metrics |= _measure(evaluation, evaluation.regions, band, measure)
+        metrics |= _pairs(f"{band}/regions", evaluation.regions, band)
     for name in FEATURE_SETS:
         metrics |= _fields(f"classification/{name}", evaluation.classifiers.get(name), *_CLASSIFIER)
     return {key: _plain(value) for key, value in metrics.items()}
@@ -47,25 +50,32 @@ def flat_metrics(evaluation: Evaluation) -> Metrics:
 
 def _band(evaluation: Evaluation, band: str) -> Metrics:
     values = evaluation.values[evaluation.values["band"] == band]
-    edges = evaluation.edges[evaluation.edges["band"] == band]
-    clearest = edges.loc[edges["p_corrected"].idxmin()] if len(edges) else {}
     return {
         **{f"{band}/{measure}/mean": values[measure].mean() for measure in MEASURES},
-        f"{band}/edges/n_differing": edges["significant"].sum(),
-        f"{band}/edges/n_holding": (edges["verdict"] == "holds").sum(),
-        **{f"{band}/edges/{name}": clearest.get(name) for name in ("p_corrected", "significant", "verdict")},
+        **_pairs(f"{band}/edges", evaluation, band),
         **_fields(f"{band}/sparsity", evaluation.sparsity_classifiers.get(band), *_CLASSIFIER),
     }
 
 
-def _measure(evaluation: Evaluation, band: str, measure: str) -> Metrics:
+def _pairs(prefix: str, family: Evaluation | Family | None, band: str) -> Metrics:
+    edges = None if family is None else family.edges[family.edges["band"] == band]
+    clearest = edges.loc[edges["p_corrected"].idxmin()] if edges is not None and len(edges) else {}
+    return {
+        f"{prefix}/n_differing": None if edges is None else edges["significant"].sum(),
+        f"{prefix}/n_holding": None if edges is None else (edges["verdict"] == "holds").sum(),
+        **{f"{prefix}/{name}": clearest.get(name) for name in ("p_corrected", "significant", "verdict")},
+    }
+
+
+def _measure(evaluation: Evaluation, family: Evaluation | Family | None, band: str, measure: str) -> Metrics:
     key, prefix = (band, measure), f"{band}/{measure}"
-    test = next((t for t in evaluation.tests if (t.band, t.measure) == key), None)
+    tests, correlated = (family.tests, family.correlations) if family else ([], [])
+    test = next((t for t in tests if (t.band, t.measure) == key), None)
     finding = next((f for f in evaluation.findings if f.test is test), None)
     metrics = _fields(prefix, test, *_TEST) | _finding(prefix, finding)
     for place, group in zip(("first", "second"), (0, 1), strict=True):
         metrics[f"{prefix}/median_{place}"] = test and test.medians[test.pair[group]]
-    correlations = {c.score: c for c in evaluation.correlations if (c.band, c.measure) == key}
+    correlations = {c.score: c for c in correlated if (c.band, c.measure) == key}
     for number, score in enumerate(evaluation.design.scores, start=1):
         metrics |= _fields(f"{prefix}/score_{number}", correlations.get(score), *_CORRELATION)
     return metrics

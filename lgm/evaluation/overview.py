@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from lgm.network import Network
-from lgm.network.measures import measure_table
+from lgm.network.measures import REGION_MEASURES, measure_table
 from lgm.study import Study
 
 
@@ -87,6 +87,8 @@ def study_metrics(study: Study) -> dict[str, Any]:
         key = f"{band.name}/elbo"
         metrics[key] = float(elbo[key].iloc[-1]) if key in elbo else None
         means = measure_table(study.networks[band.name]).mean()
+        of_regions = measure_table(study.regions.get(band.name, [])).reindex(columns=list(REGION_MEASURES))
+        means = pd.concat([means, of_regions.mean()])
         metrics |= {f"{band.name}/{measure}/mean": float(mean) for measure, mean in means.items()}
         across = _across_tradeoff(study.networks[band.name]).mean()
         metrics |= {f"{band.name}/tradeoff/{name}": float(mean) for name, mean in across.items()}

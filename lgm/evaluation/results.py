@@ -35,7 +35,7 @@ class GroupTest:
         p_value: adjusted for the design's covariates, not corrected for the number of tests.
         p_without_covariates: the same as `p_value` where there are none.
         p_corrected: over all bands and measures; `significant` goes by this one.
-        channels: the pair whose strength was tested, where `measure` is "edge" or "lagged" and no count.
+        channels: the pair whose strength was tested, where `measure` is "edge", "lagged" or "region".
     """
 
     band: str
@@ -155,6 +155,16 @@ class DipoleNull:
 
 
 @dataclass(frozen=True, eq=False)
+class Family:
+    """The tests of one kind of network, which share one error rate. `Evaluation` describes the fields."""
+
+    values: pd.DataFrame
+    tests: list[GroupTest]
+    edges: pd.DataFrame
+    correlations: list[Correlation]
+
+
+@dataclass(frozen=True, eq=False)
 class Evaluation:
     """Everything that `evaluate` found.
 
@@ -173,6 +183,8 @@ class Evaluation:
             channel_a, channel_b, higher (the group where it is strongest), effect, p_corrected,
             significant, verdict. `effect` is the first group's Cliff's delta against the rest.
             It and `higher` are given the covariates, and within people when paired.
+        regions: the same four for the networks between regions, if the study has them. Their pairs are of the
+            kind "region", and their findings follow the others.
         quality, covariates: whether each of these differs between the groups.
         sparsity_classifiers: the paper's classifier, by band.
         classifiers: by feature set, over all bands. One that could not run is absent, and in `notes`.
@@ -196,6 +208,7 @@ class Evaluation:
     findings: list[Finding]
     edges: pd.DataFrame
     correlations: list[Correlation]
+    regions: Family | None
     quality: list[Balance]
     covariates: list[Balance]
     sparsity_classifiers: dict[str, Classification]
@@ -206,6 +219,11 @@ class Evaluation:
     warnings: list[str]
     notes: list[str]
     flat: dict[str, float | int | bool | str | None] = field(default_factory=dict, repr=False)
+
+    @property
+    def all_correlations(self) -> list[Correlation]:
+        """Those of the scalp, and then of the regions."""
+        return self.correlations + (self.regions.correlations if self.regions else [])
 
     def metrics(self) -> dict[str, float | int | bool | str | None]:
         """Flat metrics. The keys depend on the bands and the number of scores, never on the estimator."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -41,16 +41,18 @@ LOBE_OF = {
 USUAL_NOISE = 0.01
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Atlas:
     """`regions` lists the head's labels in each of the R `nodes`."""
 
     nodes: tuple[str, ...]
-    regions: tuple[tuple[str, ...], ...]
+    regions: tuple[tuple[str, ...], ...] = field(repr=False)
 
     @classmethod
-    def of(cls, name: str, parcels: Parcels, most_overlap: float) -> "Atlas":
+    def of(cls, name: "str | Atlas", parcels: Parcels, most_overlap: float) -> "Atlas":
         labels = set(parcels.labels.tolist()) - {BACKGROUND}
+        if isinstance(name, Atlas):
+            return name
         if not (unknown := sorted(labels - LOBE_OF.keys())):
             order = [label for label in LOBE_OF if label in labels]
         elif name in ("lobes", "desikan"):

@@ -1,14 +1,16 @@
 """The numbers that summarise a network.
 
 A measure that is added to `MEASURES` appears in the tables, the group tests and their checks, the dipole
-null, the figures and W&B.
+null, the figures and W&B. `REGION_MEASURES` are those of a network between regions.
 """
 
-from collections.abc import Callable, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import squareform
 
 from lgm.network.network import Network
 
@@ -40,10 +42,21 @@ MEASURES = {
     ),
     "n_lagged": Measure("lagged edges", lambda net: net.n_lagged if net.lags_tested else None),
 }
+REGION_MEASURES = {
+    "n_region_edges": Measure("edges between regions", lambda net: net.n_edges if net.lags_tested else None),
+    "region_strength": Measure(
+        "coupling between regions", lambda net: float(squareform(net.strength).mean()), is_count=False
+    ),
+}
+ALL_MEASURES = ChainMap(REGION_MEASURES, MEASURES)
 
 
-def tested_measures() -> list[str]:
-    return [name for name, measure in MEASURES.items() if not measure.stands_for]
+def tested_measures(measures: Mapping[str, Measure] = MEASURES) -> list[str]:
+    return [name for name, measure in measures.items() if not measure.stands_for]
+
+
+def measures_of(network: Network) -> dict[str, Measure]:
+    return REGION_MEASURES if network.has_regions else MEASURES
 
 
 def plotted_measures() -> list[str]:
@@ -53,5 +66,5 @@ def plotted_measures() -> list[str]:
 
 def measure_table(networks: Sequence[Network]) -> pd.DataFrame:
     """A row for each network and a column for each measure, with NaN where the model has none."""
-    rows = [{name: measure.of(net) for name, measure in MEASURES.items()} for net in networks]
+    rows = [{name: measure.of(net) for name, measure in measures_of(net).items()} for net in networks]
     return pd.DataFrame(rows, dtype=float)

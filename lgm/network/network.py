@@ -174,6 +174,11 @@ class Network:
         return test if isinstance(test, LaggedEdges) else test()
 
     @property
+    def has_regions(self) -> bool:
+        """Whether the nodes are regions of the cortex."""
+        return isinstance(self.model, RegionModel)
+
+    @property
     def adjacency(self) -> np.ndarray | None:
         """(p, p) bool: the graph, given any hidden variables. None for a model without edges."""
         return self.weights > 0 if self.has_edges else None

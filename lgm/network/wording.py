@@ -14,9 +14,28 @@ if TYPE_CHECKING:
 MODERATE_COHERENCE = 0.2
 # Electrodes that gel has bridged are this alike, and neighbours on a cap rarely are.
 NEAR_COPY = 0.97
+MOST_EDGES_NAMED = 5
 
 
 def summary(net: "Network") -> str:
+    said = _of_regions(net) if net.has_regions else _of_channels(net)
+    # A network of format 1 has no record.
+    if dropped := net.record.dropped if net.record else net.diagnostics.get("dropped"):
+        said.append(f"Left out: {listed(f'{name} ({why})' for name, why in dropped.items())}.")
+    return " ".join([*said, *(net.record.notes if net.record else ()), *net.caveats])
+
+
+def _of_regions(net: "Network") -> list[str]:
+    size = f"{len(net.nodes)} regions, {net.band[0]:g}-{net.band[1]:g} Hz, {net.seconds:g} s"
+    said, pairs, rivals = [f"{size}: {net.n_edges} edges."], np.argwhere(net.leads), net.rivals
+    for a, b in sorted(pairs.tolist(), key=lambda pair: -net.strength[*pair])[:MOST_EDGES_NAMED]:
+        others = listed(map(" with ".join, rivals[net.nodes[min(a, b)], net.nodes[max(a, b)]]), 2)
+        rival = f" (or else {others})" if others else ""
+        said.append(f"{net.nodes[a]} leads {net.nodes[b]} by {1000 * net.delays[a, b]:.0f} ms{rival}.")
+    return said
+
+
+def _of_channels(net: "Network") -> list[str]:
     edges = f"{net.n_edges} edges" if net.has_edges else "no edges in the model"
     hidden = f"{net.n_hidden} hidden" if net.fits_hidden else "no hidden variables in the model"
     nodes = "channels" if net.record is None or net.nodes == net.record.channels else "nodes"
@@ -29,18 +48,28 @@ def summary(net: "Network") -> str:
             f"Across the trade-off: {_span(net.edge_range)} edges ({net.lasting.sum() // 2} lasting), "
             f"{_span(net.hidden_range)} hidden."
         )
-    # A network of format 1 has no record.
-    if dropped := net.record.dropped if net.record else net.diagnostics.get("dropped"):
-        said.append(f"Left out: {listed(f'{name} ({why})' for name, why in dropped.items())}.")
-    return " ".join([*said, *(net.record.notes if net.record else ()), *net.caveats])
+    return said
 
 
 def caveats(net: "Network") -> list[str]:
     said = [] if net.converged else ["The fit did not converge. Do not rely on it."]
     if isinstance(net.model, PrecisionModel):
         said += _limits_of_the_model(net)
-    if not net.lags_tested:
+    if net.has_regions:
+        said += _limits_of_regions(net)
+    elif not net.lags_tested:
         said.append("Lagged edges were not tested: that needs phases, and more samples than channels.")
+    return said
+
+
+def _limits_of_regions(net: "Network") -> list[str]:
+    said = [] if net.lags_tested else ["There are too few segments for any edge to pass its test."]
+    if net.n_edges and net.diagnostics.get("focality", 0) < 0.5:
+        said.append(
+            "The coupled sources are spread out: each edge marks a peak, and its neighbours share in it."
+        )
+    if unused := net.diagnostics.get("unused_channels"):
+        said.append(f"The head model does not cover {listed(unused)}.")
     return said
 
 

@@ -1,6 +1,6 @@
 """What a column or a measure is called in a report."""
 
-from lgm.network.measures import MEASURES
+from lgm.network.measures import ALL_MEASURES
 
 NAMES = {
     "edges": "single edges",
@@ -13,4 +13,4 @@ NAMES = {
 
 
 def label(name: str) -> str:
-    return MEASURES[name].noun if name in MEASURES else NAMES.get(name, name.replace("_", " "))
+    return ALL_MEASURES[name].noun if name in ALL_MEASURES else NAMES.get(name, name.replace("_", " "))

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import mne
 import numpy as np
 
-from lgm.errors import InputError
-from lgm.simulate.head import MONTAGES, POOL_SIZE, electrode_positions, lead_fields
+from lgm.simulate.head import POOL_SIZE, electrode_positions, lead_fields, montage_of
 from lgm.simulate.simulation import TEN_TWENTY, Simulation, adjacency_of, eeg_colour, white_spectrum
 from lgm.simulate.spectrum import from_spectrum
 
@@ -97,11 +95,7 @@ def from_head(
 
     The truth is that of the sources, so a score against it includes what volume conduction costs.
     """
-    if n_channels not in MONTAGES:
-        raise InputError(f"The head has montages of {', '.join(map(str, sorted(MONTAGES)))} channels only.")
-    montage = MONTAGES[n_channels]
-    channels = TEN_TWENTY if n_channels == 19 else tuple(mne.channels.make_standard_montage(montage).ch_names)
-    positions = electrode_positions(channels, montage)
+    channels, positions = montage_of(n_channels)
     fields, rng = lead_fields(positions), np.random.default_rng([seed, 1])
 
     shallow = from_spectrum(n_channels, seconds, 0, seed=seed, **network)

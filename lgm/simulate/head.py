@@ -8,8 +8,10 @@ import numpy as np
 
 from lgm.errors import InputError
 from lgm.recordings.electrodes import sphere_centre
+from lgm.simulate.simulation import TEN_TWENTY
 
 POOL_SIZE = 2000
+RADIUS = 0.09
 # Distances from the centre, as shares of the scalp's radius. The brain ends at 0.9.
 CORTEX, SHALLOW, DEEP = (0.5, 0.85), 0.82, (0.1, 0.4)
 MONTAGES = {19: "colin27_1020", 16: "biosemi16", 32: "biosemi32", 64: "biosemi64", 128: "biosemi128"}
@@ -49,9 +51,7 @@ def lead_fields(positions: np.ndarray) -> DipolePools:
 @lru_cache(maxsize=4)
 def _lead_fields(coordinates: tuple[float, ...]) -> DipolePools:
     positions = np.reshape(coordinates, (-1, 3))
-    outward = positions - sphere_centre(positions)
-    outward /= np.linalg.norm(outward, axis=1, keepdims=True)
-    radius = 0.09
+    outward = _outward(positions)
 
     rng = np.random.default_rng(0)
     places, angles = rng.standard_normal((2, 2 * POOL_SIZE, 3))
@@ -59,16 +59,33 @@ def _lead_fields(coordinates: tuple[float, ...]) -> DipolePools:
     angles /= np.linalg.norm(angles, axis=1, keepdims=True)
     places[:, 2] *= np.where(places[:, 2] < -0.3, -1, 1)
     depths = np.concatenate([rng.uniform(*CORTEX, POOL_SIZE), rng.uniform(*DEEP, POOL_SIZE)])
-    dipoles = {"rr": radius * np.vstack([depths[:, None] * places, SHALLOW * outward])}
-    dipoles["nn"] = np.vstack([angles, outward])
+    places = np.vstack([depths[:, None] * places, SHALLOW * outward])
+    gain = sphere_gain(positions, places, np.vstack([angles, outward]))
+    return DipolePools(*np.split(gain, [POOL_SIZE, 2 * POOL_SIZE], axis=1))
 
+
+def sphere_gain(positions: np.ndarray, places: np.ndarray, angles: np.ndarray) -> np.ndarray:
+    """(p, n) of dipoles at `places` (n, 3) in the unit sphere, pointing along `angles` (n, 3)."""
     names = [str(i) for i in range(len(positions))]
     info = mne.create_info(names, 100.0, "eeg")
     with mne.use_log_level("error"):
-        on_scalp = dict(zip(names, radius * outward, strict=True))
+        on_scalp = dict(zip(names, RADIUS * _outward(positions), strict=True))
         info.set_montage(mne.channels.make_dig_montage(on_scalp, coord_frame="head"))
-        sphere = mne.make_sphere_model((0, 0, 0), radius)
-        sources = mne.setup_volume_source_space(pos=dipoles)
+        sphere = mne.make_sphere_model((0, 0, 0), RADIUS)
+        sources = mne.setup_volume_source_space(pos={"rr": RADIUS * places, "nn": angles})
         forward = mne.make_forward_solution(info, None, sources, sphere, meg=False)
-    gain = np.einsum("pdk,dk->pd", forward["sol"]["data"].reshape(len(names), -1, 3), dipoles["nn"])
-    return DipolePools(*np.split(gain, [POOL_SIZE, 2 * POOL_SIZE], axis=1))
+    return np.einsum("pdk,dk->pd", forward["sol"]["data"].reshape(len(names), -1, 3), angles)
+
+
+def _outward(positions: np.ndarray) -> np.ndarray:
+    outward = positions - sphere_centre(positions)
+    return outward / np.linalg.norm(outward, axis=1, keepdims=True)
+
+
+def montage_of(n_channels: int) -> tuple[tuple[str, ...], np.ndarray]:
+    """The names and positions of a usual cap of this size."""
+    if n_channels not in MONTAGES:
+        raise InputError(f"The head has montages of {', '.join(map(str, sorted(MONTAGES)))} channels only.")
+    montage = MONTAGES[n_channels]
+    channels = TEN_TWENTY if n_channels == 19 else tuple(mne.channels.make_standard_montage(montage).ch_names)
+    return channels, electrode_positions(channels, montage)

@@ -17,10 +17,10 @@ class Cache:
     folder: Path | None
 
     @classmethod
-    def of(cls, settings: Settings) -> "Cache":
-        if settings.cache_dir is None:
+    def of(cls, settings: Settings, estimator: object) -> "Cache":
+        if settings.cache_dir is None or estimator is None:
             return cls(None)
-        if (digest := estimator_digest(settings.estimator)) is None:
+        if (digest := estimator_digest(estimator)) is None:
             warnings.warn(
                 "Fits are not cached: the estimator's source or settings cannot be read.", stacklevel=2
             )

@@ -44,7 +44,7 @@ class Controls:
 
 def with_controls(study: Study, controls: Controls) -> Study:
     """A control that these recordings cannot have leaves its reason in `not_fitted`."""
-    other, nulls, reasons = None, {}, {}
+    other, nulls, reasons = None, {}, dict(study.not_fitted)
     try:
         other = _under_other_reference(study) if controls.other_reference else None
     except InputError as error:

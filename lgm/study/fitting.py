@@ -33,12 +33,14 @@ MAX_BATCH = 16  # also the most that a killed worker loses
 
 @dataclass
 class Fit:
-    """One recording's results, by band."""
+    """One recording's results, by band. `no_regions` says why it has none, which does not exclude it."""
 
     summaries: dict[str, BandSummary]
     digests: dict[str, str]
     quality: dict[str, float]
     networks: dict[str, Network] = field(default_factory=dict)
+    regions: dict[str, Network] = field(default_factory=dict)
+    no_regions: str | None = None
     held_out: dict[str, float] = field(default_factory=dict)
     n_cached: int = 0
     seconds: float = 0.0
@@ -55,10 +57,11 @@ def fit_cohort(
     cohort: Cohort, surveys: Mapping[int, Survey], channels: Sequence[str], settings: Settings
 ) -> tuple[dict[int, Fit], dict[int, str]]:
     """By row: the fits, and the reasons of the recordings that could not be fitted."""
-    n_workers, cache = count_workers(settings.n_jobs, len(surveys)), Cache.of(settings)
+    n_workers = count_workers(settings.n_jobs, len(surveys))
+    caches = Cache.of(settings, settings.estimator), Cache.of(settings, settings.regions)
     batches = _batches(list(surveys), len(channels), settings, n_workers)
     tasks = [
-        partial(_fit_batch, cohort, {row: surveys[row] for row in rows}, channels, settings, cache)
+        partial(_fit_batch, cohort, {row: surveys[row] for row in rows}, channels, settings, *caches)
         for rows in batches
     ]
     found: dict[int, Fit | str] = {}
@@ -85,7 +88,12 @@ def _batches(rows: list[int], n_channels: int, settings: Settings, n_workers: in
 
 
 def _fit_batch(
-    cohort: Cohort, surveys: Mapping[int, Survey], channels: Sequence[str], settings: Settings, cache: Cache
+    cohort: Cohort,
+    surveys: Mapping[int, Survey],
+    channels: Sequence[str],
+    settings: Settings,
+    cache: Cache,
+    region_cache: Cache,
 ) -> dict[int, Fit | str]:
     loaded, names = {}, cohort.table["recording"]
     refused: dict[int, str] = {}
@@ -111,6 +119,11 @@ def _fit_batch(
                 _complete([item], settings, cache)
         if not refused.keys() & loaded.keys():
             warnings.warn(f"{estimator} fits recordings only one by one. Together: {together}", stacklevel=2)
+    for row, item in loaded.items():
+        reasons: dict[int, str] = {}
+        with _refusal_kept(reasons, row, f"Fitting the regions of {names[row]}"):
+            _add_regions(item, settings, region_cache)
+        item.fit.no_regions = f"{names[row]}: {reasons[row]}" if reasons else None
     return {row: refused[row] if row in refused else loaded[row].fit for row in surveys}
 
 
@@ -177,3 +190,13 @@ def _complete(batch: Sequence[_Loaded], settings: Settings, cache: Cache) -> Non
     for item in batch:
         scores = {band: item.fit.networks[band].log_likelihood(part) for band, part in item.held_out.items()}
         item.fit.held_out = scores
+
+
+def _add_regions(item: _Loaded, settings: Settings, cache: Cache) -> None:
+    if settings.regions is None:
+        return
+    for band, spectra in item.training.items():
+        if (network := cache.get(item.fit.digests[band])) is None:
+            [network] = settings.regions.fit([spectra])
+            cache.put(item.fit.digests[band], network)
+        item.fit.regions[band] = with_record(network, spectra)

@@ -19,7 +19,16 @@ from typing import Any
 
 _LGM = Path(__file__).parents[1]
 # These come before the spectra, which are hashed by content, or after the networks.
-_NO_PART_OF_A_FIT = {"recordings", "simulate", "study", "evaluation", "report", "experiments", "conf"}
+_NO_PART_OF_A_FIT = {
+    "recordings",
+    "simulate",
+    "study",
+    "evaluation",
+    "report",
+    "drawing",
+    "experiments",
+    "conf",
+}
 _LIBRARIES = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
 
 
@@ -75,6 +84,7 @@ def _describe(value: Any, owners: list[Any]) -> Any:
 def _source_files(estimator_class: type, owners: list[Any]) -> set[Path]:
     """lgm's fitting code, the estimator's own package, and the user's modules that these import."""
     files = {path for path in _LGM.rglob("*.py") if path.relative_to(_LGM).parts[0] not in _NO_PART_OF_A_FIT}
+    files.add(_LGM / "head" / "template.npz")
     modules = {sys.modules.get(owner.__module__) for owner in owners}
     paths = [Path(path) for module in modules if (path := getattr(module, "__file__", None))]
     pending = [path for path in paths if not _is_library(path)]

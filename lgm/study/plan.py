@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 import pandas as pd
 
 from lgm.errors import InputError, listed
@@ -32,6 +33,7 @@ class Plan:
 
     Attributes:
         set_segments: the rows whose epochs or gaps changed the length of everybody's segments.
+        no_regions: why the regions that were asked for are not fitted.
         on_excluded: told the table of exclusions each time that it may have grown.
     """
 
@@ -41,6 +43,7 @@ class Plan:
     reasons: Mapping[int, str] = field(default_factory=dict)
     channels: tuple[str, ...] = ()
     set_segments: tuple[int, ...] = ()
+    no_regions: str | None = None
     on_excluded: Callable[[pd.DataFrame], None] | None = None
 
     @property
@@ -92,10 +95,27 @@ class Plan:
         channels = tuple(name for name in self.channels if reference == "average" or name not in flat)
         return replace(self, channels=channels, settings=replace(self.settings, preprocess=preprocess))
 
+    def with_common_regions(self) -> "Plan":
+        """With the nodes that the first recording's montage gives, or else without regions."""
+        if (regions := self.settings.regions) is None:
+            return self
+        signals = next(iter(self.surveys.values())).signals
+        places = [signals.positions[name] for name in self.channels if name in signals.positions]
+        try:
+            positions = np.array(places) if len(places) == len(self.channels) else None
+            regions = regions.for_montage(self.channels, positions, signals.derived)
+        except InputError as error:
+            if regions.lead_field:  # whoever brings a head expects its regions
+                raise
+            return replace(self, settings=replace(self.settings, regions=None), no_regions=str(error))
+        return replace(self, settings=replace(self.settings, regions=regions))
+
     def for_bands(self, names: Iterable[str] | None) -> "Plan":
-        """For a check of some bands: through the same filters, and without resampling."""
+        """For a check of some bands: through the same filters, and without resampling or regions."""
         bands = {name: self.settings.bands[name] for name in as_list(names) or self.settings.bands}
-        return replace(self, settings=replace(self.settings, bands=bands, resamples=0))
+        return replace(
+            self, settings=replace(self.settings, bands=bands, resamples=0, regions=None), no_regions=None
+        )
 
     def excluded_table(self) -> pd.DataFrame:
         table = self.cohort.table
@@ -138,7 +158,7 @@ def plan_study(
     settings = replace(plan.settings, seconds=plan.seconds)
     plan = replace(plan, channels=channels, settings=settings).under(plan.reference)
     copula = common_copula(cohort, plan.surveys, plan.channels, plan.settings)
-    return replace(plan, settings=replace(plan.settings, copula=copula))
+    return replace(plan, settings=replace(plan.settings, copula=copula)).with_common_regions()
 
 
 def plan_like(model: Plan, cohort: Cohort) -> Plan:

@@ -6,6 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from lgm.estimators.protocol import Estimator
+from lgm.estimators.regions import RegionGraph
+from lgm.estimators.regions.through_head import ThroughHead
 from lgm.pipeline import given
 from lgm.recordings import Cohort, Preprocess
 from lgm.spectra import Spectrum
@@ -17,12 +19,15 @@ from lgm.study.settings import Settings
 from lgm.study.study import Study, carry_out
 from lgm.trust import Trust
 
+USUAL_REGIONS = RegionGraph()
+
 
 def run_study(
     cohort: Cohort,
     *,
     bands: Mapping[str, Sequence[float]],
     estimator: Estimator,
+    regions: ThroughHead | None = USUAL_REGIONS,
     preprocess: Preprocess | None = None,
     copula: Copula | None = None,
     spectrum: Spectrum | None = None,
@@ -39,6 +44,7 @@ def run_study(
     """Fit every recording in every band. One that cannot be used is listed in `excluded`.
 
     Args:
+        regions: fits a network between regions too, where the recordings allow it. None for none.
         trust: for the lagged test of an estimator that states none of its own.
         seconds: the length of clean data to use. By default, that of the shortest recording that stays.
         held_out: fit on the first three quarters, and score the rest.
@@ -55,6 +61,7 @@ def run_study(
         bands=checked_bands(bands),
         estimator=estimator,
         **given(preprocess=preprocess, copula=copula, spectrum=spectrum, trust=trust),
+        regions=regions,
         seconds=seconds,
         held_out=held_out,
         resamples=resamples,

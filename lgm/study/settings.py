@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from lgm.errors import InputError
+from lgm.estimators.regions.through_head import ThroughHead
 from lgm.pipeline import Pipeline
 from lgm.recordings.preprocess import check_positive
 
@@ -11,6 +13,7 @@ from lgm.recordings.preprocess import check_positive
 class Settings(Pipeline):
     """The pipeline, and the other arguments of `run_study`."""
 
+    regions: ThroughHead | None
     seconds: float | None
     held_out: bool
     cache_dir: Path | None
@@ -19,5 +22,9 @@ class Settings(Pipeline):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if isinstance(self.estimator, ThroughHead):
+            raise InputError("A study fits regions beside a scalp network. Give this estimator as `regions`.")
+        if not isinstance(self.regions, ThroughHead | None):
+            raise InputError(f"regions must be a RegionGraph, a Beamformer or None, not {self.regions!r}.")
         if self.seconds is not None:
             check_positive("seconds", self.seconds)

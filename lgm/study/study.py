@@ -1,17 +1,19 @@
 """The fourth value on the road: a cohort's networks, with the control fits that its checks need."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lgm.errors import InputError
 from lgm.network import Network
+from lgm.network.measures import measure_table
 from lgm.recordings import Cohort
 from lgm.recordings.cleaning.quality import describe_file
 from lgm.spectra.summaries import BandSummary, PowerSpectrum
@@ -19,9 +21,9 @@ from lgm.study import storage
 from lgm.study.fitting import fit_cohort
 from lgm.study.plan import Plan, plan_like
 from lgm.study.steps import Step
-from lgm.study.tables import edge_rows, network_row, whole_numbers
+from lgm.study.tables import edge_rows, network_row, region_rows, whole_numbers
 
-STEPS = ("preprocess", "copula", "spectrum", "estimator")
+STEPS = ("preprocess", "copula", "spectrum", "estimator", "regions")
 SOFTWARE = ("lgm", "mne", "numpy", "scipy", "torch", "pyro-ppl")
 
 
@@ -51,13 +53,14 @@ class Study:
         notes: sentences on what was done to the recordings.
         networks, summaries, held_out: by band, an entry for each row. `held_out` is the log-likelihood of
             the last quarter of the data, if that was asked for.
+        regions: the same for the networks between regions. Empty if there are none.
         spectra_digest: equal for two studies exactly when their estimators saw the same spectra.
         fit_seconds: time spent in the estimator, summed over workers. Cached networks add none.
         n_cached: how many networks came from the cache.
-        steps, versions: the preprocess, copula, spectrum and estimator that ran, and the software.
+        steps, versions: each of `STEPS` that ran, and the software.
         other_reference: the same stretches, fitted under the other reference.
         nulls: the dipole null, by band.
-        not_fitted: why "other_reference" or "nulls" could not be had.
+        not_fitted: why "regions", "other_reference" or "nulls" could not be had.
         plan: what fits more of these recordings. It is not saved.
     """
 
@@ -75,6 +78,7 @@ class Study:
     reference: str
     bands: dict[str, tuple[float, float]]
     networks: dict[str, list[Network]]
+    regions: dict[str, list[Network]]
     summaries: dict[str, list[BandSummary]]
     held_out: dict[str, np.ndarray] | None
     spectra_digest: str
@@ -102,6 +106,24 @@ class Study:
         kinds = (cls, NullFits, Step, BandSummary, PowerSpectrum)
         return storage.read(Path(folder).expanduser(), {kind.__name__: kind for kind in kinds})
 
+    def take(self, rows: Sequence[int]) -> "Study":
+        """The study of these rows alone. It keeps the nulls of the whole, and can fit nothing more."""
+
+        def by_band(items: dict[str, Any]) -> dict[str, Any]:
+            return {band: [own[row] for row in rows] for band, own in items.items()}
+
+        tables = ("recordings", "quality", "files")
+        return replace(
+            self,
+            **{name: getattr(self, name).iloc[list(rows)].reset_index(drop=True) for name in tables},
+            networks=by_band(self.networks),
+            regions=by_band(self.regions),
+            summaries=by_band(self.summaries),
+            held_out=self.held_out and {band: own[list(rows)] for band, own in self.held_out.items()},
+            other_reference=self.other_reference and self.other_reference.take(rows),
+            plan=None,
+        )
+
     def quality_table(self) -> pd.DataFrame:
         """A row per recording: its quality measures, and then facts of its whole file."""
         return self.recordings[["recording", "subject", "group"]].join(self.quality).join(self.files)
@@ -115,6 +137,9 @@ class Study:
         ).astype(dict.fromkeys(whole_numbers(), "Int64"))
         if self.held_out is not None:
             results["held_out_log_likelihood"] = [self.held_out[band][row] for row, band in index]
+        if self.regions:
+            of_regions = measure_table([self.regions[band][row] for row, band in index])
+            results = results.join(of_regions.astype({"n_region_edges": "Int64"}))
         people = self.recordings.loc[[row for row, _ in index]].reset_index(drop=True)
         table = people[["subject", "group", "condition", "recording"]].join(results)
         clashes = {name: f"{name}_covariate" for name in results}
@@ -122,9 +147,20 @@ class Study:
 
     def edges_table(self) -> pd.DataFrame:
         """A row per recording, band and pair of channels that is an edge or is lagged."""
+        return self._by_recording(edge_rows, self.networks)
+
+    def region_edges_table(self) -> pd.DataFrame:
+        """A row per recording, band and pair of regions, edge or not."""
+        if not self.regions:
+            raise InputError(f"This study has no regions. {self.not_fitted.get('regions', '')}".strip())
+        return self._by_recording(region_rows, self.regions)
+
+    def _by_recording(
+        self, rows_of: Callable[[Network], pd.DataFrame], networks: dict[str, list[Network]]
+    ) -> pd.DataFrame:
         keys = ["subject", "group", "condition", "recording"]
         parts = {
-            (*labels, band): edge_rows(self.networks[band][row])
+            (*labels, band): rows_of(networks[band][row])
             for row, labels in enumerate(self.recordings[keys].itertuples(index=False))
             for band in self.bands
         }
@@ -157,13 +193,15 @@ def carry_out(plan: Plan) -> Study:
     held_out = {band: np.array([fit.held_out.get(band) for fit in fits]) for band in bands}
     quality = pd.DataFrame([fit.quality for fit in fits])
     digests = "".join(fit.digests[band] for fit in fits for band in bands)
+    no_regions = plan.no_regions or next((fit.no_regions for fit in fits if fit.no_regions), None)
+    has_regions = plan.settings.regions and not no_regions
     return Study(
         recordings=plan.cohort.table.loc[list(by_row)].reset_index(drop=True),
         covariates=plan.cohort.covariates,
         quality=quality,
         files=pd.DataFrame([describe_file(survey.signals) for survey in plan.surveys.values()]),
         excluded=plan.excluded_table(),
-        notes=plan.notes(),
+        notes=plan.notes() + [f"No network between regions was fitted. {no_regions}"] * bool(no_regions),
         channels=plan.channels,
         positions=next(iter(networks.values()))[0].positions,
         seconds=plan.seconds,
@@ -172,13 +210,15 @@ def carry_out(plan: Plan) -> Study:
         reference=plan.reference,
         bands=bands,
         networks=networks,
+        regions={band: [fit.regions[band] for fit in fits] for band in bands if has_regions},
         summaries={band: [fit.summaries[band] for fit in fits] for band in bands},
         held_out=held_out if plan.settings.held_out else None,
         spectra_digest=hashlib.sha256(digests.encode()).hexdigest(),
         fit_seconds=sum(fit.seconds for fit in fits),
         n_cached=sum(fit.n_cached for fit in fits),
         resamples=plan.settings.resamples,
-        steps={name: Step.of(getattr(plan.settings, name)) for name in STEPS},
+        steps={name: Step.of(step) for name in STEPS if (step := getattr(plan.settings, name)) is not None},
         versions={package: version(package) for package in SOFTWARE},
+        not_fitted={"regions": no_regions} if no_regions else {},
         plan=plan,
     )

@@ -1,4 +1,4 @@
-"""The rows of subjects.csv and edges.csv."""
+"""The rows of subjects.csv, edges.csv and region_edges.csv."""
 
 from typing import Any
 
@@ -62,4 +62,28 @@ def edge_rows(network: Network) -> pd.DataFrame:
             columns[name] = values[a, b]
     if network.coherence_interval is not None:
         columns["strength_low"], columns["strength_high"] = network.coherence_interval[:, a, b]
+    return pd.DataFrame(columns)
+
+
+def region_rows(network: Network) -> pd.DataFrame:
+    """A row for each pair. The delay is in seconds, from the leader."""
+    a, b = np.triu_indices(len(network.nodes), 1)
+    names, places, rivals = np.array(network.nodes, dtype=object), network.positions, network.rivals
+    is_edge = network.weights[a, b] > 0
+    columns = {
+        "node_a": names[a],
+        "node_b": names[b],
+        "strength": network.strength[a, b],
+        "strength_low": network.strength_interval[0, a, b],
+        "strength_high": network.strength_interval[1, a, b],
+        "edge": is_edge,
+        "p_value": network.p_values[a, b],
+        "leader": np.select([network.leads[a, b], network.leads[b, a]], [names[a], names[b]], ""),
+        "delay": np.where(is_edge, np.abs(network.delays[a, b]), np.nan),
+        "rivals": [
+            "; ".join(map(" with ".join, rivals.get(pair, ())))
+            for pair in zip(names[a], names[b], strict=True)
+        ],
+        "distance": np.nan if places is None else np.linalg.norm(places[a] - places[b], axis=1),
+    }
     return pd.DataFrame(columns)

@@ -86,7 +86,7 @@ def focal_sources(subspace: Tensor, covariances: Tensor, members: Tensor) -> tup
 
     duals = torch.linalg.inv(patterns)
     duals = duals / duals.norm(dim=1, keepdim=True)
-    # What filter i takes from source k in parcel j: by its likeliest pattern there, and by the doubt about it.
+    # What filter i takes from source k in parcel j: by its likeliest pattern there, and the doubt about it.
     seen = duals @ V[:-1] @ duals.T
     own = seen.diagonal(dim1=1, dim2=2)
     likeliest = seen.square() / own[:, None]

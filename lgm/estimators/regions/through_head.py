@@ -1,10 +1,10 @@
 """What the region estimators share: their head, their nodes, and the Network that they return."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import lru_cache
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -39,7 +39,7 @@ class Anatomy:
 class ThroughHead:
     """See `RegionGraph` for the attributes."""
 
-    atlas: str = "auto"
+    atlas: str | Atlas = "auto"
     lead_field: LeadField | None = None
     _: KW_ONLY
     trust: Trust = field(default_factory=Trust)
@@ -50,7 +50,7 @@ class ThroughHead:
 
     def __post_init__(self) -> None:
         find_device(self.device)
-        if self.atlas not in ATLASES:
+        if not isinstance(self.atlas, Atlas) and self.atlas not in ATLASES:
             raise InputError(f"There is no atlas {self.atlas!r}. Choose from: {listed(ATLASES)}.")
         if not isinstance(self.lead_field, LeadField | None):
             raise InputError("lead_field must be an lgm.LeadField. See LeadField.from_forward.")
@@ -68,46 +68,50 @@ class ThroughHead:
         with threadpool_limits(1, user_api="blas"):
             return [self._network(one) for one in spectra]
 
-    def anatomy(self, spectra: Spectra) -> Anatomy:
-        """The head and the nodes for these spectra. It raises InputError where they can have no regions."""
-        if spectra.linear is None:
-            raise InputError("Regions are found from lags, which the time domain does not keep.")
-        if len(spectra.channels) < FEWEST_CHANNELS or spectra.n_segments < FEWEST_SEGMENTS:
-            raise InputError(
-                f"Regions need at least {FEWEST_CHANNELS} channels and {FEWEST_SEGMENTS} segments."
-            )
+    def for_montage(self, channels: Sequence[str], positions: np.ndarray | None, derived: bool) -> Self:
+        """With the nodes that this montage gives, whatever the next recording's positions are."""
+        return replace(self, atlas=self._anatomy(channels, positions, derived).atlas)
+
+    def _anatomy(self, channels: Sequence[str], positions: np.ndarray | None, derived: bool) -> Anatomy:
+        if len(channels) < FEWEST_CHANNELS:
+            raise InputError(f"Regions need at least {FEWEST_CHANNELS} channels, not {len(channels)}.")
         places: tuple[float, ...] = ()
         if self.lead_field is None:
-            if spectra.positions is None or (spectra.record and spectra.record.derived):
+            if positions is None or derived:
                 raise InputError(
                     "The template head needs EEG electrodes against one reference, each with a standard "
                     "name or a position. Set a montage, or give a lead_field of your own."
                 )
-            places = tuple(spectra.positions.ravel())
-        return _anatomy(
-            self.lead_field, spectra.channels, places, self.atlas, self.misplacement, self.most_overlap
-        )
+            places = tuple(positions.ravel())
+        settings = self.atlas, self.misplacement, self.most_overlap
+        return _anatomy(self.lead_field, tuple(channels), places, *settings)
 
     def _model(self, data: Whitened, anatomy: Anatomy) -> tuple[RegionModel, dict[str, Any]]:
         """The fit, and its diagnostics."""
         raise NotImplementedError
 
     def _network(self, spectra: Spectra) -> Network:
-        anatomy, device = self.anatomy(spectra), find_device(self.device)
+        if spectra.linear is None:
+            raise InputError("Regions are found from lags, which the time domain does not keep.")
+        if (n := len(set(spectra.segment_ids))) < FEWEST_SEGMENTS:
+            raise InputError(f"Regions need at least {FEWEST_SEGMENTS} segments, not {n}.")
+        derived, device = bool(spectra.record and spectra.record.derived), find_device(self.device)
+        anatomy = self._anatomy(spectra.channels, spectra.positions, derived)
         data = Whitened.of(spectra, anatomy.parcels, self.trust.error_rate, self.max_dimensions, device)
         model, diagnostics = self._model(data, anatomy)
-        edges = model.weights > 0
+        edges, unused = model.weights > 0, np.delete(spectra.channels, anatomy.parcels.used).tolist()
+        # A flip of all segments, or of none, gives the data again.
+        can_tell = 2.0 ** (1 - n) + 1 / (len(data.flipped) + 1) <= self.trust.error_rate
         return Network(
             nodes=anatomy.atlas.nodes,
             positions=anatomy.atlas.positions(anatomy.parcels),
             band=spectra.band,
             seconds=spectra.seconds,
             model=model,
-            lag_test=LaggedEdges(edges, model.strength, model.delays > 0),
+            lag_test=LaggedEdges(edges, model.strength, model.delays > 0, can_tell),
             record=spectra.record,
             trust=self.trust,
-            diagnostics=diagnostics
-            | {"unused_channels": np.delete(spectra.channels, anatomy.parcels.used).tolist()},
+            diagnostics=diagnostics | {"unused_channels": unused},
         )
 
 
@@ -116,7 +120,7 @@ def _anatomy(
     head: LeadField | None,
     channels: tuple[str, ...],
     places: tuple[float, ...],
-    atlas: str,
+    atlas: str | Atlas,
     misplacement: float,
     most_overlap: float,
 ) -> Anatomy:

@@ -18,8 +18,9 @@ from lgm.evaluation.checks.tested_values import tested_values, tradeoff_values
 from lgm.evaluation.design import EDGE_NOUNS
 from lgm.evaluation.people import People
 from lgm.evaluation.results import Balance, Check, Classification, Finding, GroupTest, Verdict
-from lgm.network.measures import MEASURES
+from lgm.network.measures import ALL_MEASURES, REGION_MEASURES
 from lgm.study import Study
+from lgm.wording import pair_name
 
 
 def run_checks(
@@ -65,6 +66,8 @@ def _without_outcome(check: Check) -> Check:
 
 
 def _check_reference(study: Study, claim: Claim) -> Check:
+    if _is_of_regions(claim.test):
+        return Check("not applicable", "A network between regions is the same under any reference.")
     if (other := study.other_reference) is None:
         reason = study.not_fitted.get("other_reference", "The study was fitted under one reference only.")
         return Check("not checked", reason)
@@ -82,11 +85,17 @@ def _power(
 
 
 def _check_tradeoff(study: Study, claim: Claim) -> Check:
-    values = tradeoff_values(claim.test, study.networks[claim.test.band])
+    values = (
+        None if _is_of_regions(claim.test) else tradeoff_values(claim.test, study.networks[claim.test.band])
+    )
     if values is None:
         return Check("not applicable", "No trade-off between edges and hidden variables bears on this.")
     low, _, high = claim.people.mean(values).T
     return check_tradeoff(claim, low, high)
+
+
+def _is_of_regions(test: GroupTest) -> bool:
+    return test.measure in ("region", *REGION_MEASURES)
 
 
 def _verdict(test: GroupTest, checks: Mapping[str, Check]) -> Verdict:
@@ -103,14 +112,17 @@ def _verdict(test: GroupTest, checks: Mapping[str, Check]) -> Verdict:
 def _sentence(test: GroupTest, level: float, by: str) -> str:
     first, second = (f"{by} {name}" if name.isdigit() else name for name in test.pair)
     if test.channels:
-        edge = f"The {EDGE_NOUNS[test.measure]} {'–'.join(test.channels)}"
+        edge = f"The {EDGE_NOUNS[test.measure]} {pair_name(*test.channels)}"
         direction = "stronger" if test.effect.value > 0 else "weaker"
         numbers = f"Cliff's delta {test.effect.value:+.2f}, corrected p = {test.p_corrected:.2g}"
         return f"{edge} is {direction} in {first} than in {second} in the {test.band} band: {numbers}."
-    noun, (value, low, high) = MEASURES[test.measure].noun, test.difference
-    interval = f"uncorrected {1 - level:.0%} interval {low:.1f} to {high:.1f}"
-    numbers = f"{first} minus {second} is {value:.1f} ({interval}; corrected p = {test.p_corrected:.2g})"
+    noun, (value, low, high) = ALL_MEASURES[test.measure].noun, test.difference
+    form = ".1f" if ALL_MEASURES[test.measure].is_count else ".2g"
+    interval = f"uncorrected {1 - level:.0%} interval {low:{form}} to {high:{form}}"
+    numbers = f"{first} minus {second} is {value:{form}} ({interval}; corrected p = {test.p_corrected:.2g})"
     if not test.significant:
         return f"No difference in {noun} was found in the {test.band} band: {numbers}."
-    direction = "more" if test.effect.value > 0 else "fewer" if MEASURES[test.measure].is_count else "less"
+    direction = (
+        "more" if test.effect.value > 0 else "fewer" if ALL_MEASURES[test.measure].is_count else "less"
+    )
     return f"{first} has {direction} {noun} than {second} in the {test.band} band: {numbers}."

@@ -11,7 +11,7 @@ from lgm.network import Network
 from lgm.spectra import BandSummary
 from lgm.study import Study
 
-# FeatureTables of features by (kind, band).
+# Blocks of features by (kind, band).
 FeatureTables = dict[tuple[str, str], np.ndarray]
 
 # The share of the identity mixed into a matrix before its logarithm: cleaned EEG is singular.
@@ -29,6 +29,7 @@ class Observation:
     summaries: Mapping[str, BandSummary] = field(default_factory=dict)
     quality: Mapping[str, float] = field(default_factory=dict)
     band_power: Mapping[str, np.ndarray] = field(default_factory=dict)
+    regions: Mapping[str, Network] = field(default_factory=dict)
 
 
 def observations(study: Study) -> list[Observation]:
@@ -40,6 +41,7 @@ def observations(study: Study) -> list[Observation]:
             {band: summaries[row] for band, summaries in study.summaries.items()},
             quality,
             {band: own[row] for band, own in shares.items()},
+            {band: networks[row] for band, networks in study.regions.items()},
         )
         for row, quality in enumerate(study.quality.astype(float).to_dict("records"))
     ]
@@ -50,6 +52,7 @@ def feature_blocks(name: str, recordings: Sequence[Observation]) -> FeatureTable
     extract = {
         "sparsity": _sparsity,
         "network": _network,
+        "regions": _regions,
         "band_power": _band_power,
         "coherence": _coherence,
         "tangent": _covariance,
@@ -92,6 +95,10 @@ def _network(recording: Observation) -> FeatureTables:
         }
         blocks |= {(kind, band): part for kind, part in parts.items()}
     return blocks
+
+
+def _regions(recording: Observation) -> FeatureTables:
+    return {("regions", band): _pairs(net.strength) for band, net in recording.regions.items()}
 
 
 def _log_coherency(network: Network) -> np.ndarray:

@@ -35,7 +35,7 @@ def compare_edges(
     for band, nets in networks.items():
         a, b = np.triu_indices(len(nets[0].channels), 1)
         channels = np.array(nets[0].channels)
-        for kind in ("lagged",) if nets[0].adjacency is None else ("lagged", "edge"):
+        for kind in _kinds(nets[0]):
             values = people.mean([_strength(net, kind)[a, b] for net in nets])
             present = values.any(axis=0)
             ranks = stats.rankdata(values[:, present], axis=0)
@@ -83,5 +83,13 @@ def pair_strengths(networks: Sequence[Network], kind: str, channels: Sequence[st
     return np.array([_strength(net, kind)[a, b] for net in networks])
 
 
+def _kinds(net: Network) -> tuple[str, ...]:
+    if net.has_regions:
+        return ("region",)
+    return ("lagged", "edge") if net.has_edges else ("lagged",)
+
+
 def _strength(net: Network, kind: str) -> np.ndarray:
+    if kind == "region":
+        return net.strength
     return net.lagged_strength * net.lagged if kind == "lagged" else net.weights

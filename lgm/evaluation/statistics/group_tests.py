@@ -13,6 +13,7 @@ from lgm.evaluation.statistics.intervals import mean_difference
 from lgm.evaluation.statistics.permutation import MOST_SHUFFLES
 from lgm.evaluation.statistics.ranks import holm, rank_test
 from lgm.evaluation.statistics.regression import adjusted_difference
+from lgm.network.measures import ALL_MEASURES
 
 
 def compare_groups(
@@ -46,7 +47,8 @@ def compare_values(
         difference = adjusted_difference(values[keep], two, covariates[keep], pair_level)
     else:
         first, second = two.split(values[keep])
-        difference = mean_difference(first, second, two.paired, pair_level)
+        is_count = measure in ALL_MEASURES and ALL_MEASURES[measure].is_count
+        difference = mean_difference(first, second, two.paired, pair_level, is_count)
     return GroupTest(
         band=band,
         measure=measure,

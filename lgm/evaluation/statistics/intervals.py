@@ -64,7 +64,9 @@ def delta_interval(delta: float, m: float, n: float, paired: bool, level: float)
     return Estimate(*(2 * bound - 1 for bound in share))
 
 
-def mean_difference(first: np.ndarray, second: np.ndarray, paired: bool, level: float) -> Estimate:
+def mean_difference(
+    first: np.ndarray, second: np.ndarray, paired: bool, level: float, is_count: bool = True
+) -> Estimate:
     """The first mean minus the second, with Welch's or the paired t interval.
 
     Counts tie so often that an interval from ranks shrinks to a point. For the same reason a variance is
@@ -72,7 +74,8 @@ def mean_difference(first: np.ndarray, second: np.ndarray, paired: bool, level: 
     """
     samples = [first - second] if paired else [first, second]
     sizes = np.array([len(sample) for sample in samples])
-    variances = np.maximum([np.var(sample, ddof=1) for sample in samples], 1 / sizes) / sizes
+    least = 1 / sizes if is_count else np.finfo(float).tiny ** 0.25
+    variances = np.maximum([np.var(sample, ddof=1) for sample in samples], least) / sizes
     freedom = variances.sum() ** 2 / np.sum(variances**2 / (sizes - 1))
     value, margin = first.mean() - second.mean(), stats.t.isf(level / 2, freedom) * np.sqrt(variances.sum())
     return Estimate(float(value), float(value - margin), float(value + margin))

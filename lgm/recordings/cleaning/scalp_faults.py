@@ -51,7 +51,8 @@ def scalp_faults(signals: Signals, names: list[str], sample: np.ndarray, calm: n
     is_dead = np.zeros(len(names), bool)
     is_dead[live] = _is_centre(sample[live]) & _is_centre(calm[live])
     is_dead &= ~(is_conducted & (fit > CONDUCTED))  # ICA too can take all of a channel's own signal
-    is_misplaced = live & is_conducted & (fit < DEAD * np.median(fit))
+    # One faulty electrode misfits alone. Where many do, as after ICA took strong sources, none is to blame.
+    is_misplaced = live & (np.quantile(fit, 0.25) > CONDUCTED) & (fit < DEAD * np.median(fit))
     if signals.rereferenced or _is_averaged(sample):
         is_dead |= is_misplaced
     is_dead &= [name not in (signals.flat_reference, signals.stated_reference) for name in names]

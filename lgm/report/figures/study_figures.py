@@ -7,15 +7,29 @@ from lgm.drawing.style import png
 from lgm.report.figures import groups as group_figures
 from lgm.report.figures.classification import plot_classifiers
 from lgm.report.figures.geometry import plot_dipole_null
+from lgm.report.figures.regions import plot_regions
 from lgm.report.study_report import StudyReport
 
 
 def study_figures(report: StudyReport) -> dict[str, bytes]:
     """PNG by name."""
-    drawn = _group_figures(report) | _network_figures(report) | _example_figures(report)
+    drawn = (
+        _region_figures(report) | _group_figures(report) | _network_figures(report) | _example_figures(report)
+    )
     for number, null in enumerate(report.nulls.values(), start=1):
         drawn[f"null_{number}"] = plot_dipole_null(null, report.study.channels, report.study.positions)
     return {name: png(figure) for name, figure in drawn.items()}
+
+
+def _region_figures(report: StudyReport) -> dict[str, Figure]:
+    if not (regions := report.study.regions):
+        return {}
+    groups = {group: [regions[report.band][row] for row in own] for group, own in report.rows.items()}
+    family = report.evaluation and report.evaluation.regions
+    figures = {"regions": plot_regions(groups, report.band, family.edges if family else None)}
+    if len(report.study.recordings) == 1 and len(regions) > 1:
+        figures["regions_by_band"] = plot_bands({band: net for band, (net,) in regions.items()})
+    return figures
 
 
 def _group_figures(report: StudyReport) -> dict[str, Figure]:

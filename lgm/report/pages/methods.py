@@ -26,7 +26,7 @@ MARGINALS = {
 def methods_paragraph(
     study: Study, simulated: bool, evaluation: Evaluation | None, nulls: Mapping[str, DipoleNull]
 ) -> str:
-    sentences = [*_recordings(study, simulated), *_spectra(study), *_model(study)]
+    sentences = [*_recordings(study, simulated), *_spectra(study), *_model(study), *_regions(study)]
     if evaluation:
         sentences += [*_tests(evaluation), *_classifiers(study, evaluation)]
     for null in list(nulls.values())[:1]:
@@ -125,6 +125,29 @@ def _model(study: Study) -> list[str]:
     return sentences
 
 
+def _regions(study: Study) -> list[str]:
+    if not study.regions:
+        return []
+    step, fits = study.steps["regions"], [net for networks in study.regions.values() for net in networks]
+    head = "a given lead field" if step["lead_field"] else "a three-layer model of FreeSurfer's fsaverage"
+    sentences = [
+        f"Networks between {len(fits[0].nodes)} regions were fitted through {head}, before the copula."
+    ]
+    if step.builtin == "Beamformer":
+        sentences.append("They came from an LCMV beamformer and the multivariate interaction measure.")
+    elif step.builtin == "RegionGraph":
+        focal = sum(net.diagnostics["focality"] > 0.5 for net in fits)
+        sentences.append(
+            "The imaginary part of the spectral matrices, whitened by their real part, was explained by "
+            f"focal sources in {count(focal, 'fit')} and by minimum-norm estimates in {len(fits) - focal}."
+        )
+    rate = fits[0].trust.error_rate
+    return [
+        *sentences,
+        f"Their edges were tested by reversing segments in time, at an error rate of {rate:g}.",
+    ]
+
+
 def _tests(evaluation: Evaluation) -> list[str]:
     design, tests = evaluation.design, evaluation.tests
     groups = listing(f"{name} (n = {n})" for name, n in evaluation.groups.items())
@@ -138,6 +161,8 @@ def _tests(evaluation: Evaluation) -> list[str]:
         f"Holm's correction over {count(len(tests), 'test')} shared a family-wise level of {design.level:g} "
         f"with a maximum-statistic test of single edges ({design.n_permutations} permutations).",
     ]
+    if evaluation.regions:
+        sentences.append("The regions' edge count, mean strength and single pairs were a second such family.")
     sentences += [
         f"Only the {name} {value} was used."
         for name, value in (("condition", design.condition), ("group", design.group))

@@ -14,6 +14,7 @@ from lgm.simulate.recovery import CONDITIONS
 from lgm.study.steps import Step
 from lgm.wording import count, number
 
+REGION_SCORES = ["f1", "f1_told", "false_edges", "leader_right", "delay_error", "fit_seconds"]
 SCORES = ["f1", "precision", "recall", "false_edges", "hidden_exact", "converged", "fit_seconds"]
 AXES = {
     "n_channels": "channels",
@@ -47,8 +48,26 @@ def recovery_figures(scores: pd.DataFrame) -> dict[str, bytes]:
     return figures
 
 
+def region_metrics(scores: pd.DataFrame) -> dict[str, float | None]:
+    means = scores.reindex(columns=REGION_SCORES).astype(float).mean()
+    return {
+        f"recovery/regions/{name}": None if pd.isna(mean) else float(mean) for name, mean in means.items()
+    }
+
+
+def region_summary(scores: pd.DataFrame) -> list[str]:
+    if scores.empty:
+        return []
+    f1, leader, false = map(number, scores[["f1", "leader_right", "false_edges"]].mean())
+    return [f"  between lobes: edge F1 {f1}, leader right {leader}, {false} false edges a recording."]
+
+
 def recovery_page(
-    scores: pd.DataFrame, figures: Mapping[str, bytes], estimator: object, band: tuple[float, float]
+    scores: pd.DataFrame,
+    of_regions: pd.DataFrame,
+    figures: Mapping[str, bytes],
+    estimator: object,
+    band: tuple[float, float],
 ) -> str:
     def means(by: list[str]) -> list[dict]:
         return scores.groupby(by, sort=False)[SCORES].mean().reset_index().to_dict("records")
@@ -58,6 +77,12 @@ def recovery_page(
         scores=scores,
         by_simulator=means(["simulator"]),
         by_condition=means(list(CONDITIONS)),
+        by_pairs=of_regions.groupby(["n_channels", "seconds", "n_pairs"])
+        .mean()
+        .reset_index()
+        .to_dict("records")
+        if len(of_regions)
+        else [],
         figures=figures,
         estimator=Step.of(estimator),
         band=band,

@@ -1,12 +1,14 @@
 """A study in words: its page, and its summary for the terminal."""
 
+import pandas as pd
+
 from lgm.evaluation.design import EDGE_NOUNS
 from lgm.evaluation.results import Evaluation, Finding
 from lgm.report.labels import label
 from lgm.report.pages.methods import methods_paragraph
 from lgm.report.pages.page import render
 from lgm.report.study_report import StudyReport
-from lgm.wording import brief, count, interval, listing, p_equals, ranged
+from lgm.wording import brief, count, interval, listing, p_equals, pair_name, ranged
 
 MOST_EXCLUSIONS_SHOWN = 10
 MOST_EDGES_NAMED = 6
@@ -99,7 +101,7 @@ def _findings(report: StudyReport, evaluation: Evaluation) -> list[str]:
     lines += [
         f"  {c.score} goes with {label(c.measure)} in the {c.band} band: rho is {interval(c.rho)}, "
         f"{p_equals(c.p_corrected, 'corrected p')}."
-        for c in evaluation.correlations
+        for c in evaluation.all_correlations
         if c.significant
     ]
     scores = [
@@ -121,12 +123,15 @@ def _doubts(finding: Finding) -> list[str]:
 
 def _edge_findings(evaluation: Evaluation) -> list[tuple[str, str]]:
     """The verdict and a sentence for each set of differing edges that share their band, kind and group."""
-    found = evaluation.edges[evaluation.edges["significant"]].sort_values("p_corrected", kind="stable")
+    tables = [family.edges for family in (evaluation, evaluation.regions) if family]
+    found = pd.concat(
+        edges[edges["significant"]].sort_values("p_corrected", kind="stable") for edges in tables
+    )
     said = []
     for (verdict, band, kind, higher), own in found.groupby(
         ["verdict", "band", "kind", "higher"], sort=False
     ):
-        names = list(own["channel_a"] + "–" + own["channel_b"])
+        names = list(map(pair_name, own["channel_a"], own["channel_b"]))
         more = [f"{len(names) - MOST_EDGES_NAMED} more"] * (len(names) > MOST_EDGES_NAMED)
         edges = f"{count(len(own), EDGE_NOUNS[kind])} {'is' if len(own) == 1 else 'are'}"
         group = f"{evaluation.by} {higher}" if higher.isdigit() else higher
@@ -137,7 +142,8 @@ def _edge_findings(evaluation: Evaluation) -> list[tuple[str, str]]:
 
 def _fits(report: StudyReport) -> list[str]:
     if len(report.study.recordings) == 1:
-        return [f"  {band}: {net.summary()}" for band, (net,) in report.study.networks.items()]
+        both = (*report.study.networks.items(), *report.study.regions.items())
+        return [f"  {band}: {net.summary()}" for band, (net,) in both]
     return [
         f"  {b.name}, medians: {ranged(brief(b.n_edges), b.edge_range)} edges, {brief(b.n_lagged)} lagged, "
         f"{ranged(brief(b.n_hidden), b.hidden_range)} hidden."
