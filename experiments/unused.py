@@ -92,8 +92,10 @@ class JobSettings:
         """Whatever the settings that are read refer to, however indirectly."""
         reached = {*EVERY_JOB, *READS.get(self.experiment or "", ())}
         found: set[str] = set()
+        # Of `trust`, the regions take only the error rate.
+        values = dict(self.values) | {"regions.trust": "${trust.error_rate}"}
         while True:
-            texts = (str(value) for key, value in self.values.items() if within(key, *reached, *found))
+            texts = (str(value) for key, value in values.items() if within(key, *reached, *found))
             more = {name for text in texts for name in re.findall(r"\$\{(?:oc\.select:)?([\w.]+)", text)}
             if more <= found:
                 return found

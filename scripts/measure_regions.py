@@ -14,7 +14,9 @@ import mne
 import numpy as np
 import pandas as pd
 from harness import BROAD, COHORT, Row, each, parser_of, run_parts
+from mne.channels.interpolation import _make_interpolation_matrix
 from scipy.spatial.distance import cdist, squareform
+from threadpoolctl import threadpool_limits
 
 import lgm
 from lgm.evaluation import Design, evaluate
@@ -26,7 +28,7 @@ from lgm.simulate.region_recovery import score_regions
 from lgm.simulate.simulation import TEN_TWENTY
 from lgm.study import Controls, run_study
 
-FIRST_SEED = 170_000
+FIRST_SEED = 180_000
 ESTIMATORS = {"sparse": lgm.RegionGraph("lobes"), "beamformer": lgm.Beamformer("lobes")}
 Change = Callable[[mne.io.BaseRaw, np.random.Generator], mne.io.BaseRaw]
 
@@ -65,7 +67,7 @@ def displaced(head: Patches, rng: np.random.Generator) -> Patches:
     places = np.array([standard_positions()[name] for name in head.channels]) - [0, 0.015, 0.045]
     steps = np.cross(places, rng.standard_normal(places.shape))
     moved = places + 0.005 * steps / np.linalg.norm(steps, axis=1, keepdims=True)
-    matrix = mne.channels.interpolation._make_interpolation_matrix(places, moved, alpha=1e-9)
+    matrix = _make_interpolation_matrix(places, moved, alpha=1e-9)
     return replace(head, patterns=matrix @ head.patterns)
 
 
@@ -102,7 +104,8 @@ def scores(
 def both(table: pd.DataFrame) -> Row:
     ours, peer = table.loc["sparse"], table.loc["beamformer"]
     return (
-        f"F1 {ours['f1']:.2f}; leader right in {ours['leader_right']:.0%}; delay off by {1e3 * ours['delay_error']:.1f} ms",
+        f"F1 {ours['f1']:.2f}; leader right in {ours['leader_right']:.0%}; "
+        f"delay off by {1e3 * ours['delay_error']:.1f} ms",
         f"F1 {peer['f1']:.2f}; told the number, {peer['f1_told']:.2f}",
     )
 
@@ -184,8 +187,10 @@ def real_eeg(data: Path) -> Iterator[Row]:
         dice, others = np.nan_to_num(1 - cdist(graphs[:, 0], graphs[:, 1], "dice")), ~np.eye(n, dtype=bool)
         said.append(
             (
-                f"r = {np.diag(r).mean():.2f} ({r[others].mean():.2f} between people); {found:.0%} identified",
-                f"median {np.median(graphs.sum(axis=2)):.0f}; Dice {np.diag(dice).mean():.2f} ({dice[others].mean():.2f})",
+                f"r = {np.diag(r).mean():.2f} ({r[others].mean():.2f} between people); "
+                f"{found:.0%} identified",
+                f"median {np.median(graphs.sum(axis=2)):.0f}; "
+                f"Dice {np.diag(dice).mean():.2f} ({dice[others].mean():.2f})",
             )
         )
     yield f"The halves of ds004504, strengths ({n})", *(one[0] for one in said)
@@ -228,13 +233,14 @@ def confounds(data: Path) -> Iterator[Row]:
     names = [name for name in ("baseline", *conditions) for _ in range(size)]
 
     def person(i: int) -> mne.io.BaseRaw:
-        options = {"seconds": 60, "n_pairs": 2} | conditions.get(names[i], {})
+        options: dict[str, Any] = {"seconds": 60, "n_pairs": 2} | conditions.get(names[i], {})
         return from_cortex(head, seed=FIRST_SEED + i, **options).signals.to_raw()
 
     table = pd.DataFrame({"subject": [f"s{i:03d}" for i in range(len(names))], "group": names})
     quick = lgm.GraphicalLasso(alpha=0.5)  # the scalp's findings are not counted
     cohort = Cohort(table, [partial(person, i) for i in range(len(names))])
     pool = run_study(cohort, bands=BROAD, estimator=quick, controls=Controls.none(), progress=False)
+    pool = pool.take(range(len(pool.recordings)))  # without its plan, which workers need not be sent
     rows = pool.recordings.groupby("group").groups
 
     def outcome(name: str, seed: int) -> list[bool]:
@@ -244,7 +250,6 @@ def confounds(data: Path) -> Iterator[Row]:
         found = [f for f in evaluate(pool.take(chosen), design).findings if "region" in f.test.measure]
         return [bool(found), any(f.verdict == "holds" for f in found)]
 
-    pool = replace(pool, plan=None)
     for name in conditions:
         differs, holds = np.mean(each(partial(outcome, name), range(n_studies)), axis=0)
         yield (
@@ -256,8 +261,6 @@ def confounds(data: Path) -> Iterator[Row]:
 
 def seconds_taken(data: Path) -> Iterator[Row]:
     """Of `lgm.fit` on a file, on one core, after a first call."""
-    from threadpoolctl import threadpool_limits
-
     estimators = (lgm.RegionGraph(), lgm.Beamformer(), lgm.LatentGraphicalLasso())
     for pattern, step in ((COHORT, 6), ("eegmmidb/*.edf", 2)):
         paths, taken = sorted(data.glob(pattern))[::step], []

@@ -6,6 +6,7 @@ import numpy as np
 
 from lgm.errors import listed
 from lgm.network.models import PrecisionModel
+from lgm.wording import count
 
 if TYPE_CHECKING:
     from lgm.network import Network
@@ -27,12 +28,16 @@ def summary(net: "Network") -> str:
 
 def _of_regions(net: "Network") -> list[str]:
     size = f"{len(net.nodes)} regions, {net.band[0]:g}-{net.band[1]:g} Hz, {net.seconds:g} s"
-    said, pairs, rivals = [f"{size}: {net.n_edges} edges."], np.argwhere(net.leads), net.rivals
+    said, pairs, rivals = [f"{size}: {count(net.n_edges or 0, 'edge')}."], np.argwhere(net.leads), net.rivals
     for a, b in sorted(pairs.tolist(), key=lambda pair: -net.strength[*pair])[:MOST_EDGES_NAMED]:
-        others = listed(map(" with ".join, rivals[net.nodes[min(a, b)], net.nodes[max(a, b)]]), 2)
+        others = listed(map(rival_name, rivals[net.nodes[min(a, b)], net.nodes[max(a, b)]]), 2)
         rival = f" (or else {others})" if others else ""
         said.append(f"{net.nodes[a]} leads {net.nodes[b]} by {1000 * net.delays[a, b]:.0f} ms{rival}.")
     return said
+
+
+def rival_name(pair: tuple[str, str]) -> str:
+    return f"within {pair[0]}" if pair[0] == pair[1] else " with ".join(pair)
 
 
 def _of_channels(net: "Network") -> list[str]:

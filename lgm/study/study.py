@@ -201,7 +201,7 @@ def carry_out(plan: Plan) -> Study:
         quality=quality,
         files=pd.DataFrame([describe_file(survey.signals) for survey in plan.surveys.values()]),
         excluded=plan.excluded_table(),
-        notes=plan.notes() + [f"No network between regions was fitted. {no_regions}"] * bool(no_regions),
+        notes=[f"No network between regions was fitted. {no_regions}"] * bool(no_regions) + plan.notes(),
         channels=plan.channels,
         positions=next(iter(networks.values()))[0].positions,
         seconds=plan.seconds,

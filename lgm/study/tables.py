@@ -7,6 +7,7 @@ import pandas as pd
 
 from lgm.network import Network
 from lgm.network.measures import MEASURES
+from lgm.network.wording import rival_name
 from lgm.spectra import BandSummary
 
 
@@ -81,8 +82,7 @@ def region_rows(network: Network) -> pd.DataFrame:
         "leader": np.select([network.leads[a, b], network.leads[b, a]], [names[a], names[b]], ""),
         "delay": np.where(is_edge, np.abs(network.delays[a, b]), np.nan),
         "rivals": [
-            "; ".join(map(" with ".join, rivals.get(pair, ())))
-            for pair in zip(names[a], names[b], strict=True)
+            "; ".join(map(rival_name, rivals.get(pair, ()))) for pair in zip(names[a], names[b], strict=True)
         ],
         "distance": np.nan if places is None else np.linalg.norm(places[a] - places[b], axis=1),
     }

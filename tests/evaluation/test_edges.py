@@ -14,7 +14,14 @@ def compare(strengths, people, covariates, error_share=1.0):
     none = np.zeros((len(CHANNELS),) * 2)
     networks = {
         str(band): [
-            SimpleNamespace(channels=CHANNELS, weights=s, adjacency=s > 0, lagged=none, lagged_strength=none)
+            SimpleNamespace(
+                channels=CHANNELS,
+                weights=s,
+                has_edges=True,
+                has_regions=False,
+                lagged=none,
+                lagged_strength=none,
+            )
             for s in each
         ]
         for band, each in enumerate(strengths)

@@ -111,13 +111,7 @@ def test_a_model_without_edges_has_the_same_keys(study, evaluation):
 
 
 def test_repeating_recordings_adds_no_evidence(study):
-    doubled = replace(
-        study,
-        recordings=pd.concat([study.recordings] * 2, ignore_index=True),
-        quality=pd.concat([study.quality] * 2, ignore_index=True),
-        networks={"broad": study.networks["broad"] * 2},
-        summaries={"broad": study.summaries["broad"] * 2},
-    )
+    doubled = study.take([*range(20)] * 2)
     design = Design(**QUICK | {"features": ["network"]}, checks=False)
     assert evaluate(doubled, design).metrics() == evaluate(study, design).metrics()
 

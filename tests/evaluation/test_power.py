@@ -28,7 +28,11 @@ def study_of(bands, *recordings):
     each = [band_summaries(one, bands) for one in recordings]
     summaries = {band: [own[band] for own in each] for band in bands}
     return SimpleNamespace(
-        bands=bands, summaries=summaries, networks={}, quality=pd.DataFrame({"x": [0] * len(each)})
+        bands=bands,
+        summaries=summaries,
+        networks={},
+        regions={},
+        quality=pd.DataFrame({"x": [0] * len(each)}),
     )
 
 

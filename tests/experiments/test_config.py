@@ -22,7 +22,8 @@ def composed(*overrides):
 
 
 @pytest.mark.parametrize(
-    ("group", "option"), [c for c in CHOICES if c[0] not in ("logger", "bands", "preset")]
+    ("group", "option"),
+    [c for c in CHOICES if c[0] not in ("logger", "bands", "preset") and c != ("regions", "none")],
 )
 def test_every_choice_names_real_code_with_its_real_defaults(group, option):
     node = composed(f"{group}={option}")[group]

@@ -70,7 +70,7 @@ def start(lgm_command, tmp_path, monkeypatch):
         ("-m estimator=glob(bayes*) selection=ebic", "selection"),
         ("preset=reference_length experiment=recovery", "seconds"),
         ("--config-dir mine estimator=plain trust.max_samples=50", "trust.max_samples"),
-        ("--config-dir mine estimator=plain device=cuda", "device"),
+        ("--config-dir mine estimator=plain regions=none device=cuda", "device"),
         ("--config-dir mine experiment=fit design=scored", "design.scores"),
         ("--config-dir mine preset=ruled estimator=bayes_factor", "selection"),
         ("--config-dir mine copula=none", "none.yaml"),

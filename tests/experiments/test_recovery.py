@@ -13,5 +13,11 @@ def test_recovery_scores_the_grid_and_logs_it(lgm_command, offline_run, tmp_path
     metrics, run = json.loads((tmp_path / "run/metrics.json").read_text()), offline_run(tmp_path / "run")
     assert metrics["recovery/f1"] == pytest.approx(scores["f1"].mean())
     assert metrics["recovery/spectrum/f1"] > 0.8
-    assert run.logged.keys() == metrics.keys() | {"recovery", "figures/recovery", "figures/hidden_counts"}
+    assert metrics["recovery/regions/f1"] > 0.7
+    assert run.logged.keys() == metrics.keys() | {
+        "recovery",
+        "region_recovery",
+        "figures/recovery",
+        "figures/hidden_counts",
+    }
     assert run.config["experiment"]["simulators"] == ["spectrum", "var", "dipoles"]

@@ -35,7 +35,7 @@ def test_neighbouring_electrodes_share_more_of_independent_dipoles():
     assert stats.spearmanr(distances, np.corrcoef(head.data)[pairs]).statistic < -0.7
 
 
-def test_the_cohort_differs_in_edges_only():
+def test_the_cohort_differs_in_edges_and_not_in_hidden_variables():
     cohort = simulated_cohort(6, 4)
     truth = cohort.table.assign(
         **{key: [s.keywords[key] for s in cohort.sources] for key in ("n_edges", "n_hidden")}

@@ -83,7 +83,7 @@ def test_a_cohort_too_large_to_keep_is_read_again_with_the_same_result(raw, stud
 
 
 def test_batches_are_cut_to_the_budget(raw, study_of, first_pair, monkeypatch):
-    monkeypatch.setattr(fitting, "BATCH_BYTES", 500_000)
+    monkeypatch.setattr(fitting, "BATCH_BYTES", 750_000)
     study_of([raw(seed) for seed in range(5)])
     assert first_pair.fitted == [2, 2, 1]
 

@@ -49,15 +49,16 @@ class RegionGraph(ThroughHead):
         parcels = anatomy.parcels
         members = data.whitener.new_tensor(anatomy.atlas.members(parcels.labels) * parcels.weights[:, None])
         covariances = self._covariances(data, anatomy)
-        sources = spread_sources(covariances, members)
+        sources = spread_sources(_unit_trace(covariances), members)
         gains, focality = sources.gains, 0.0
 
         subspace, sizes = lagged_subspace(data, self.trust.error_rate)
         if len(sizes):
-            # A pattern is known only to within the noise of Y, against its own size there.
+            # A pattern is known only to within the noise of Y. The parcels' patterns have a size of 1.
+            loudness = (torch.linalg.pinv(data.filters) @ subspace).square().sum(0).mean()
+            blur = data.noise.square().mean() * sizes.reciprocal().mean() / loudness
             identity = torch.eye(len(subspace)).to(subspace)
-            blurred = covariances + data.noise.square().mean() * sizes.reciprocal().mean() * identity
-            focal, evidence = focal_sources(subspace, blurred, members)
+            focal, evidence = focal_sources(subspace, _unit_trace(covariances + blur * identity), members)
             # Each source was placed where it fits best, so it must earn the price of naming a parcel again.
             focality = float(expit(evidence - math.log(len(members))))
             rest = identity - subspace @ subspace.T
@@ -69,11 +70,10 @@ class RegionGraph(ThroughHead):
         return RegionModel.of(strength, interval, edges), {"n_sources": len(sizes), "focality": focality}
 
     def _covariances(self, data: Whitened, anatomy: Anatomy) -> Tensor:
-        """(J, q, q) of each parcel's whitened pattern, with a trace of 1."""
+        """(J, q, q) of each parcel's whitened pattern."""
         W, patterns = data.whitener, data.whitener.new_tensor(anatomy.parcels.patterns)
         errors = W * patterns.new_tensor(np.sqrt(anatomy.parcels.sensor_shares()))
-        covariances = (W @ patterns) @ (W @ patterns).mT + self.sensor_error**2 * errors @ errors.T
-        return covariances / torch.einsum("jii->j", covariances)[:, None, None]
+        return (W @ patterns) @ (W @ patterns).mT + self.sensor_error**2 * errors @ errors.T
 
     def _edges(self, data: Whitened, sources: Sources) -> list[RegionModel.Edge]:
         energy = energies(sources.gains, data.lagged)
@@ -100,3 +100,7 @@ class RegionGraph(ThroughHead):
                     RegionModel.Edge(a, b, float(p_values[i, k]), delay, odds * (odds >= RIVAL_SHARE))
                 )
         return edges
+
+
+def _unit_trace(covariances: Tensor) -> Tensor:
+    return covariances / torch.einsum("jii->j", covariances)[:, None, None]
