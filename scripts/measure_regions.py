@@ -28,7 +28,7 @@ from lgm.simulate.region_recovery import score_regions
 from lgm.simulate.simulation import TEN_TWENTY
 from lgm.study import Controls, run_study
 
-FIRST_SEED = 180_000
+FIRST_SEED = 190_000
 ESTIMATORS = {"sparse": lgm.RegionGraph("lobes"), "beamformer": lgm.Beamformer("lobes")}
 Change = Callable[[mne.io.BaseRaw, np.random.Generator], mne.io.BaseRaw]
 
@@ -136,7 +136,7 @@ def pairs(data: Path) -> Iterator[Row]:
 
 def errors(data: Path) -> Iterator[Row]:
     gains = on_data(lambda x, rng: x * (1 + 0.05 * rng.standard_normal((len(x), 1))))
-    for p, n in ((19, 60), (61, 24)):
+    for p, n in ((19, 90), (61, 18)):
         head = second_head(data, p)
         yield f"Gains off by 5%, {p} channels ({n})", *both(scores(head, n, gains))
         yield f"Electrodes off by 5 mm, {p} channels ({n})", *both(scores(head, n, move=True))
@@ -220,9 +220,8 @@ def real_eeg(data: Path) -> Iterator[Row]:
 
 def confounds(data: Path) -> Iterator[Row]:
     """Studies drawn from pools in which everybody has the same two couplings."""
-    head, size, n_studies = second_head(data, 19), 16, 40
+    head, size, n_studies = second_head(data, 19), 36, 40
     conditions: dict[str, dict[str, Any]] = {
-        "nothing": {},
         "alpha power × 4": {"alpha_power": 2.0},
         "sensor noise × 3": {"sensor_noise": 0.3},
         "length, 120 s against 60": {"seconds": 120},
@@ -245,12 +244,14 @@ def confounds(data: Path) -> Iterator[Row]:
 
     def outcome(name: str, seed: int) -> list[bool]:
         rng = np.random.default_rng(seed)
-        chosen = [row for group in (name, "baseline") for row in rng.choice(rows[group], 12, replace=False)]
+        first = rng.choice(rows.get(name, rows["baseline"]), 12, replace=False)
+        study = pool.take([*first, *rng.choice(np.setdiff1d(rows["baseline"], first), 12, replace=False)])
+        study = replace(study, recordings=study.recordings.assign(group=["a"] * 12 + ["b"] * 12))
         design = Design(features=(), null_recordings=0, n_permutations=399, seed=seed)
-        found = [f for f in evaluate(pool.take(chosen), design).findings if "region" in f.test.measure]
+        found = [f for f in evaluate(study, design).findings if "region" in f.test.measure]
         return [bool(found), any(f.verdict == "holds" for f in found)]
 
-    for name in conditions:
+    for name in ("nothing", *conditions):
         differs, holds = np.mean(each(partial(outcome, name), range(n_studies)), axis=0)
         yield (
             f"Two groups of 12 that differ in {name} ({n_studies})",

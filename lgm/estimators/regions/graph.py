@@ -39,7 +39,7 @@ class RegionGraph(ThroughHead):
     """
 
     _: KW_ONLY
-    sensor_error: float = 0.05
+    sensor_error: float = 0.1
 
     def __post_init__(self) -> None:
         super().__post_init__()
