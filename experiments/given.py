@@ -64,6 +64,7 @@ def check_given(jobs: Sequence[JobSettings]) -> None:
     used = set()
     for job in jobs:
         _check_not_shadowed(job)
+        _check_study_is_kept(job)
         defaults = shipped.settings(job.choices)
         for key in _given(job, defaults):
             value = job.values.get(key)
@@ -149,3 +150,10 @@ def _check_not_shadowed(job: JobSettings) -> None:
             file = folder / group / f"{option}.yaml"
             if option in shipped.options(group) and file.is_file() and folder.resolve() != shipped.FOLDER:
                 raise InputError(f"{file} would be ignored: lgm has its own {group}={option}. Rename it.")
+
+
+def _check_study_is_kept(job: JobSettings) -> None:
+    """A job sets aside what its folder holds, and would take the study with it."""
+    study, folder = job.values.get("experiment.study"), job.values.get("hydra.run.dir")
+    if study and folder and Path(str(study)).expanduser().resolve() == Path(str(folder)).resolve():
+        raise InputError("hydra.run.dir is the folder of experiment.study. Give the new results their own.")

@@ -37,6 +37,10 @@ def run_job(config: DictConfig) -> None:
         settings: Any = OmegaConf.to_container(config, resolve=True)
         choices = {key: value for key, value in hydra.runtime.choices.items() if not key.startswith("hydra/")}
         logged = {"choice": public_choices(choices)} | public_config(settings, choices["data"] == "simulated")
+        if choices["experiment"] == "evaluate":  # the other settings are not those of its study
+            logged = {name: logged[name] for name in ("experiment", "design")} | {
+                "choice": {"experiment": "evaluate"}
+            }
         record["public_overrides"] = named_by = public_overrides(overrides, logged)
         if not config.logger.private:
             logged, named_by = {"choice": choices} | settings, overrides

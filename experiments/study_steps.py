@@ -106,6 +106,7 @@ def study_results(job: Job, report: StudyReport, level: float) -> Results:
         record={
             "primary_band": report.band,
             "level": level,
+            "simulated": report.simulated,
             "groups": list(evaluation.groups) if evaluation else [],
             "data_digest": hashlib.sha256(data.encode()).hexdigest(),
             "spectra_digest": study.spectra_digest,

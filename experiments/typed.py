@@ -7,7 +7,15 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
-PATHS = {"data.path", "data.root", "experiment.sweep", "cache_dir", "hydra.run.dir", "hydra.sweep.dir"}
+PATHS = {
+    "data.path",
+    "data.root",
+    "experiment.sweep",
+    "experiment.study",
+    "cache_dir",
+    "hydra.run.dir",
+    "hydra.sweep.dir",
+}
 # Names that may look like numbers: to Hydra, 2024_01 is 202401 and 1.10 is 1.1.
 NAMES = {"data.pattern", "data.group", "data.derivatives", "data.proc", "data.desc", "preprocess.annotation"}
 NAMES |= {"data.task", "data.session", "data.subjects", "design.group", "design.condition", "design.by"}

@@ -20,6 +20,7 @@ DIPOLE_NULL = ("design.null_recordings", "design.level", "design.seed")
 READS = {
     "cohort": (*STUDY, "design"),
     "fit": (*STUDY, *PRIMARY_BAND, *CHOSEN_RECORDINGS, *DIPOLE_NULL),
+    "evaluate": ("design",),
     "recovery": (*FITTING, *PRIMARY_BAND),
     "compare": (),
     "workspace": ("bands", *PRIMARY_BAND),
@@ -28,6 +29,7 @@ READS = {
 BY_REFERENCE = ("selection", "trust", "device")
 INSTEAD = {
     "fit": {"design": "It compares nothing: experiment=cohort does, given two groups or conditions."},
+    "evaluate": {"": "It takes the networks as they were fitted."},
     "recovery": {
         "seconds": "Use experiment.seconds.",
         "design.seed": "Use experiment.seed.",

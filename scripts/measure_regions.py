@@ -195,6 +195,12 @@ def real_eeg(data: Path) -> Iterator[Row]:
         )
     yield f"The halves of ds004504, strengths ({n})", *(one[0] for one in said)
     yield "Their edges", *(one[1] for one in said)
+    leads = ([[net.leads * 1 - net.leads.T for net in one[name]] for one in halves] for name in ESTIMATORS)
+    agreeing = (np.prod(own, axis=1) for own in leads)
+    yield (
+        "The leader of an edge that both halves have",
+        *(f"the same in {np.mean(own[own != 0] > 0):.0%}" for own in agreeing),
+    )
     focal = np.mean([net.diagnostics["focality"] > 0.5 for one in halves for net in one["sparse"]])
     yield "Their sources", f"focal in {focal:.0%}", ""
 

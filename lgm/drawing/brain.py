@@ -1,6 +1,6 @@
 """Regions on a brain seen from above, with the left hemisphere on the left."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import numpy as np
@@ -16,6 +16,7 @@ from lgm.head.template import cortex_places, stored
 LENGTH = 0.088  # half a brain's, in metres
 # From straight above, the temporal lobe would hide under the central one. So lower places are drawn wider.
 FLARE = 7.0
+MOST_NAMED = 12  # of more regions, only those that a line reaches are named
 
 
 class Brain(Head):
@@ -27,7 +28,7 @@ class Brain(Head):
     def _names(self, channels: Sequence[str]) -> list[str]:
         """Without the side, which the place shows. A merged region goes by its first part."""
         bare = [name.removesuffix("-lh").removesuffix("-rh") for name in channels]
-        return [short(name.split("+")[0], 16) + "+" * ("+" in name) for name in bare]
+        return [short(name.split("+")[0], 22) + "+" * ("+" in name) for name in bare]
 
     def _outline(self) -> None:
         halves = PolyCollection(_hemispheres(), fc="#f3eeea", ec="#b9aea5", lw=1, zorder=0)
@@ -38,17 +39,32 @@ class Brain(Head):
     def _channels(self, names: list[str], labels: bool) -> None:
         if not self.on_head:
             return super()._channels(names, labels)
-        self.radius = min(self.radius, 0.035)
+        is_crowded = len(names) > MOST_NAMED
+        self.radius = 0.018 if is_crowded else min(self.radius, 0.035)
         self._discs(self.radius, fc=INK, ec="white", zorder=4)
-        size = min(8.5, self.points * 0.085 * (10 / len(names)) ** 0.5)
-        look = {
-            "ha": "center",
-            "va": "top",
-            "zorder": 6,
-            "path_effects": [withStroke(linewidth=1.6, foreground="w")],
-        }
-        for (x, y), name in zip(self.xy, names if labels else (), strict=False):
-            self.ax.text(x, y - 1.5 * self.radius, name, size=size, **look)  # type: ignore[arg-type]
+        self.unnamed = dict(enumerate(names)) if labels else {}
+        self.size = min(8.5, self.points * (0.055 if is_crowded else 0.085))
+        self._name(() if is_crowded else range(len(names)))
+
+    def _curves(self, first: np.ndarray, second: np.ndarray, lagged: bool) -> np.ndarray:
+        if self.on_head:
+            self._name([*first, *second])
+        return super()._curves(first, second, lagged)
+
+    def _name(self, nodes: Iterable[int]) -> None:
+        halo = [withStroke(linewidth=1.6, foreground="white")]
+        for node in self.unnamed.keys() & set(nodes):
+            x, y = self.xy[node] - [0, 1.5 * self.radius]
+            self.ax.text(
+                x,
+                y,
+                self.unnamed.pop(node),
+                size=self.size,
+                ha="center",
+                va="top",
+                zorder=6,
+                path_effects=halo,
+            )
 
 
 def _from_above(positions: np.ndarray) -> np.ndarray:

@@ -24,6 +24,7 @@ class Parcels:
         used: (p,) which of the recording's channels these are.
         patterns: (J, p, r). A source in parcel j has the pattern `patterns[j]` times a standard normal.
         labels: (J,) each one's region. The eyes and single sensors, which stand for muscle, are BACKGROUND.
+        is_sensor: (J,) which are the single sensors.
         weights: (J,) their shares of the cortex.
         power: (J,) how strongly the sensors see each; 0 for the artefacts.
         places: (J, 3), NaN where unknown.
@@ -32,6 +33,7 @@ class Parcels:
     used: np.ndarray
     patterns: np.ndarray
     labels: np.ndarray
+    is_sensor: np.ndarray
     weights: np.ndarray
     power: np.ndarray
     places: np.ndarray
@@ -67,6 +69,7 @@ class Parcels:
             used=used,
             patterns=patterns / np.linalg.norm(patterns, axis=(1, 2), keepdims=True),
             labels=np.array([labels[cell[0]] for cell in cells] + [BACKGROUND] * n),
+            is_sensor=np.isin(np.arange(len(patterns)), len(cells) + np.arange(p)),
             weights=np.array(weights[: len(patterns)]),
             power=np.pad(power / power.mean(), (0, n)),
             places=places,

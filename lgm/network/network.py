@@ -13,7 +13,7 @@ import numpy as np
 
 from lgm.errors import InputError, InvalidFitError
 from lgm.files import atomic_path
-from lgm.network import storage, wording
+from lgm.network import exports, storage, wording
 from lgm.network.lagged import LaggedEdges, find_lagged_edges
 from lgm.network.models import PairModel, PrecisionModel, RegionModel
 from lgm.network.uncertainty import Uncertainty
@@ -22,6 +22,7 @@ from lgm.spectra.record import Record
 from lgm.trust import Trust
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -247,6 +248,18 @@ class Network:
         from lgm.drawing.network import plot_network  # Matplotlib loads only for those who plot
 
         return plot_network(self, ax)
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """A row for each pair, with `node_a`, `node_b` and the columns of edges.csv or region_edges.csv."""
+        return exports.pair_table(self)
+
+    def to_networkx(self) -> Any:
+        """The edges as a `networkx.Graph`. Each has its row of `to_dataframe`, and a `weight`."""
+        return exports.as_networkx(self)
+
+    def to_mne_connectivity(self) -> Any:
+        """That table's strengths as a `SpectralConnectivity`, with one frequency: the band's middle."""
+        return exports.as_mne_connectivity(self)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one .npz file, atomically, at exactly this path."""

@@ -16,6 +16,8 @@ MODERATE_COHERENCE = 0.2
 # Electrodes that gel has bridged are this alike, and neighbours on a cap rarely are.
 NEAR_COPY = 0.97
 MOST_EDGES_NAMED = 5
+# In Hz. Across less, a usual delay of 15 ms moves the phase by under a third of a radian.
+NARROW_BAND = 3.5
 
 
 def summary(net: "Network") -> str:
@@ -73,6 +75,8 @@ def _limits_of_regions(net: "Network") -> list[str]:
         said.append(
             "The coupled sources are spread out: each edge marks a peak, and its neighbours share in it."
         )
+    if net.n_edges and net.band[1] - net.band[0] < NARROW_BAND:
+        said.append("So narrow a band shows a phase, but hardly which region leads.")
     if unused := net.diagnostics.get("unused_channels"):
         said.append(f"The head model does not cover {listed(unused)}.")
     return said

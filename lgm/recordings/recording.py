@@ -10,7 +10,7 @@ from lgm.recordings.timeline import Timeline
 from lgm.recordings.unfiltered import Unfiltered
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Recording:
     """Cleaned, filtered and referenced signals.
 
@@ -48,7 +48,7 @@ class Recording:
     independent_share: float = 1.0
     band_pass: BandPass | None = None
     lines: tuple[float, ...] = ()
-    unfiltered: Unfiltered | None = field(default=None, repr=False)
+    unfiltered: Unfiltered | None = None
     notes: tuple[str, ...] = ()
     cuts: Mapping[str, float] = field(default_factory=dict)
     timeline: Timeline = field(default_factory=Timeline)
@@ -58,6 +58,10 @@ class Recording:
     def seconds(self) -> float:
         """The length of the clean data."""
         return float(np.diff(self.spans).sum() / self.sfreq)
+
+    def __repr__(self) -> str:
+        size = f"{len(self.channels)} channels, {self.seconds:g} s clean at {self.sfreq:g} Hz"
+        return f"<Recording | {size}, {self.reference} reference>"
 
     def halves(self) -> list["Recording"]:
         """The first and the second half of the samples, to see how well a result repeats."""

@@ -21,7 +21,7 @@ from lgm.study import storage
 from lgm.study.fitting import fit_cohort
 from lgm.study.plan import Plan, plan_like
 from lgm.study.steps import Step
-from lgm.study.tables import edge_rows, network_row, region_rows, whole_numbers
+from lgm.study.tables import edge_rows, network_row, whole_numbers
 
 STEPS = ("preprocess", "copula", "spectrum", "estimator", "regions")
 SOFTWARE = ("lgm", "mne", "numpy", "scipy", "torch", "pyro-ppl")
@@ -153,7 +153,7 @@ class Study:
         """A row per recording, band and pair of regions, edge or not."""
         if not self.regions:
             raise InputError(f"This study has no regions. {self.not_fitted.get('regions', '')}".strip())
-        return self._by_recording(region_rows, self.regions)
+        return self._by_recording(Network.to_dataframe, self.regions)
 
     def _by_recording(
         self, rows_of: Callable[[Network], pd.DataFrame], networks: dict[str, list[Network]]

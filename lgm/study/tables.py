@@ -1,4 +1,4 @@
-"""The rows of subjects.csv, edges.csv and region_edges.csv."""
+"""The rows of subjects.csv and edges.csv."""
 
 from typing import Any
 
@@ -7,7 +7,6 @@ import pandas as pd
 
 from lgm.network import Network
 from lgm.network.measures import MEASURES
-from lgm.network.wording import rival_name
 from lgm.spectra import BandSummary
 
 
@@ -43,47 +42,6 @@ def network_row(network: Network, summary: BandSummary) -> dict[str, Any]:
 
 
 def edge_rows(network: Network) -> pd.DataFrame:
-    """A row for each pair that is an edge or is lagged. The distance is in metres."""
-    adjacency = network.adjacency
-    a, b = np.nonzero(np.triu(network.lagged if adjacency is None else network.lagged | adjacency, 1))
-    names, places = np.array(network.channels, dtype=object), network.positions
-    columns = {
-        "channel_a": names[a],
-        "channel_b": names[b],
-        "strength": np.nan if adjacency is None else network.weights[a, b],
-        "edge": None if adjacency is None else adjacency[a, b],
-        "lasting": None if network.lasting is None else network.lasting[a, b],
-        "lagged": network.lagged[a, b],
-        "lagged_strength": network.lagged_strength[a, b],
-        "leader": np.select([network.leads[a, b], network.leads[b, a]], [names[a], names[b]], ""),
-        "distance": np.nan if places is None else np.linalg.norm(places[a] - places[b], axis=1),
-    }
-    for name in ("edge_probability", "edge_frequency"):
-        if (values := getattr(network, name)) is not None:
-            columns[name] = values[a, b]
-    if network.coherence_interval is not None:
-        columns["strength_low"], columns["strength_high"] = network.coherence_interval[:, a, b]
-    return pd.DataFrame(columns)
-
-
-def region_rows(network: Network) -> pd.DataFrame:
-    """A row for each pair. The delay is in seconds, from the leader."""
-    a, b = np.triu_indices(len(network.nodes), 1)
-    names, places, rivals = np.array(network.nodes, dtype=object), network.positions, network.rivals
-    is_edge = network.weights[a, b] > 0
-    columns = {
-        "node_a": names[a],
-        "node_b": names[b],
-        "strength": network.strength[a, b],
-        "strength_low": network.strength_interval[0, a, b],
-        "strength_high": network.strength_interval[1, a, b],
-        "edge": is_edge,
-        "p_value": network.p_values[a, b],
-        "leader": np.select([network.leads[a, b], network.leads[b, a]], [names[a], names[b]], ""),
-        "delay": np.where(is_edge, np.abs(network.delays[a, b]), np.nan),
-        "rivals": [
-            "; ".join(map(rival_name, rivals.get(pair, ()))) for pair in zip(names[a], names[b], strict=True)
-        ],
-        "distance": np.nan if places is None else np.linalg.norm(places[a] - places[b], axis=1),
-    }
-    return pd.DataFrame(columns)
+    """A row for each pair of channels that is an edge or is lagged."""
+    pairs = network.to_dataframe().rename(columns={"node_a": "channel_a", "node_b": "channel_b"})
+    return pairs[pairs["edge"].astype(bool) | pairs["lagged"]]

@@ -73,7 +73,9 @@ class RegionGraph(ThroughHead):
         """(J, q, q) of each parcel's whitened pattern."""
         W, patterns = data.whitener, data.whitener.new_tensor(anatomy.parcels.patterns)
         errors = W * patterns.new_tensor(np.sqrt(anatomy.parcels.sensor_shares()))
-        return (W @ patterns) @ (W @ patterns).mT + self.sensor_error**2 * errors @ errors.T
+        # What reaches one sensor alone has just that pattern, whatever the head.
+        sizes = self.sensor_error**2 * patterns.new_tensor(~anatomy.parcels.is_sensor)
+        return (W @ patterns) @ (W @ patterns).mT + sizes[:, None, None] * (errors @ errors.T)
 
     def _edges(self, data: Whitened, sources: Sources) -> list[RegionModel.Edge]:
         energy = energies(sources.gains, data.lagged)
