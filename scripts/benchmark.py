@@ -30,7 +30,6 @@ from threadpoolctl import threadpool_limits
 
 import lgm
 from lgm.simulate import from_dipoles
-from lgm.spectra import band_summaries
 
 GRID = np.array([(alpha, alpha * ratio) for alpha in (0.1, 0.05, 0.02) for ratio in (2.5, 3.5, 5)])
 
@@ -47,10 +46,11 @@ def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
 
 
 def coherency(source: Any, sfreq: float | None = None) -> np.ndarray:
-    """(p, p) the real part of the 4-30 Hz coherency, under the recorded reference."""
-    recording = lgm.load_recording(source, sfreq=sfreq, preprocess=lgm.Preprocess(reference="recorded"))
-    covariance = band_summaries(recording, BROAD)["broad"].covariance
-    return covariance / np.sqrt(np.outer(np.diag(covariance), np.diag(covariance)))
+    """(p, p) the correlation at 4-30 Hz, under the recorded reference and with every channel."""
+    if isinstance(source, Path):
+        raw = mne.io.read_raw(source, verbose="error")
+        source, sfreq = raw.get_data(), raw.info["sfreq"]
+    return np.corrcoef(mne.filter.filter_data(source, sfreq, *BROAD["broad"], verbose="error"))
 
 
 def objective(S: np.ndarray, K: np.ndarray, L: np.ndarray, alpha: float, beta: float) -> float:

@@ -39,7 +39,14 @@ def fit(name: str, spectra: Sequence[lgm.Spectra]) -> tuple[list[lgm.Network], l
     began = time.process_time()
     networks = ESTIMATORS[name].fit(spectra)
     shared = {"estimator": name, "CPU s": (time.process_time() - began) / len(spectra)}
-    rows = [{"edges": net.n_edges, "hidden": net.n_hidden, "converged": net.converged} for net in networks]
+    rows = [
+        {
+            "edges": net.n_edges,
+            "hidden": net.n_hidden if net.fits_hidden else None,
+            "converged": net.converged,
+        }
+        for net in networks
+    ]
     return networks, [shared | row for row in rows]
 
 

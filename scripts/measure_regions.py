@@ -167,7 +167,7 @@ def scalp_model(data: Path) -> Iterator[Row]:
         return [2 * len(own & true) / (len(own) + len(true)) for own in found]
 
     edges, lagged = np.mean(each(score, range(120)), axis=0)
-    yield "The scalp model on the first of these rows", f"F1 {edges:.2f}; its lagged edges {lagged:.2f}", ""
+    yield "The scalp model on the same signals", f"F1 {edges:.2f}; its lagged edges {lagged:.2f}", ""
 
 
 def real_eeg(data: Path) -> Iterator[Row]:
