@@ -74,7 +74,7 @@ def test_they_are_saved_and_tabled(study, tmp_path):
     table = Study.load(tmp_path).region_edges_table()
     assert len(table) == 20 * 45
     found = table[table["edge"] & (table["group"] == "control")]
-    assert (found[["node_a", "node_b"]] == PAIR).all(axis=1).sum() >= 8
+    assert (found[["node_a", "node_b"]] == list(PAIR)).all(axis=1).sum() >= 8
     assert found["delay"].between(0.005, 0.03).all() and (found["leader"] != "").all()
 
 

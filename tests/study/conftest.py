@@ -52,6 +52,8 @@ def study_of(first_pair):
     def run(sources, columns=None, **options):
         table = pd.DataFrame({"subject": [f"s{k}" for k in range(len(sources))], **(columns or {})})
         defaults = {"bands": {"broad": (4, 30)}, "estimator": first_pair(), "n_jobs": 1, "progress": False}
-        return run_study(Cohort(table, sources), **defaults | {"controls": Controls.none()} | options)
+        return run_study(
+            Cohort(table, sources), **defaults | {"controls": Controls.none(), "regions": None} | options
+        )
 
     return run

@@ -73,8 +73,9 @@ class RegionGraph(ThroughHead):
         """(J, q, q) of each parcel's whitened pattern."""
         W, patterns = data.whitener, data.whitener.new_tensor(anatomy.parcels.patterns)
         errors = W * patterns.new_tensor(np.sqrt(anatomy.parcels.sensor_shares()))
-        # What reaches one sensor alone has just that pattern, whatever the head.
-        sizes = self.sensor_error**2 * patterns.new_tensor(~anatomy.parcels.is_sensor)
+        # What reaches one sensor alone owes little to the head. With no error at all, it would be left with
+        # the noise's prior, which comes from the data and so fits any loud source.
+        sizes = patterns.new_tensor(self.sensor_error * np.where(anatomy.parcels.is_sensor, 1 / 3, 1)) ** 2
         return (W @ patterns) @ (W @ patterns).mT + sizes[:, None, None] * (errors @ errors.T)
 
     def _edges(self, data: Whitened, sources: Sources) -> list[RegionModel.Edge]:
