@@ -74,7 +74,8 @@ def _raw(coherence: float, marginals: str, seed: int, **settings: Any) -> mne.io
     leader, own = white_spectrum(rng, 2, len(freqs)) * eeg_colour(rng, 1, freqs)
     data = scalp.data / scalp.data.std(axis=1, keepdims=True)
     for lobe, source in zip(LOBES, (leader, following(leader, own, coherence, DELAY * freqs)), strict=True):
-        pattern = head.patterns[:, rng.choice(np.flatnonzero(head.inner & (head.lobes == lobe)))]
+        own = head.patterns[:, head.inner & (head.lobes == lobe)]
+        pattern = own[:, np.linalg.norm(own, axis=0).argmax()]  # the patch that the electrodes see best
         added = np.outer(pattern, np.fft.irfft(source, n_times))
         data += np.sqrt(SOURCE_POWER) * added / added.std()
     return replace(scalp, data=data).with_marginals(marginals).to_raw()
