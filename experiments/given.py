@@ -1,4 +1,7 @@
-"""Every setting that a user gives is acted on, or refused before any job starts."""
+"""Every setting that a user gives is acted on, or refused before any job starts.
+
+Hydra's structured configs would check types for the command alone, and Python's callers need the same checks.
+"""
 
 import warnings
 from collections.abc import Iterator, Sequence

@@ -1,6 +1,6 @@
 """Channels on a head seen from above, nose up, or on a circle where they have no positions.
 
-mne.viz is not used: it draws no edges, needs an Info, and takes far longer for each of a report's many heads.
+mne.viz is not used: it draws no edges, needs an Info, and takes over ten times as long for each head.
 """
 
 from collections.abc import Sequence

@@ -136,7 +136,8 @@ def _edge_findings(evaluation: Evaluation) -> list[tuple[str, str]]:
         edges = f"{count(len(own), EDGE_NOUNS[kind])} {'is' if len(own) == 1 else 'are'}"
         group = f"{evaluation.by} {higher}" if higher.isdigit() else higher
         where = f"{'strongest' if len(evaluation.groups) > 2 else 'stronger'} in {group} in the {band} band"
-        said.append((verdict, f"{edges} {where}: {listing(names[:MOST_EDGES_NAMED] + more)}."))
+        leak = " One difference can leak into neighbouring pairs." * (kind == "region" and len(own) > 1)
+        said.append((verdict, f"{edges} {where}: {listing(names[:MOST_EDGES_NAMED] + more)}.{leak}"))
     return said
 
 
