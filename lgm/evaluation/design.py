@@ -33,7 +33,8 @@ class Design:
         null_recordings: simulated recordings in the dipole null of the primary band; 0 for none.
             `controls` hands it to `run_study`.
         n_permutations: label permutations behind the p-values of edges and classifiers.
-        level: the chance of any false finding in a study. Intervals cover 1 − level.
+        level: the chance of any false finding on the scalp, and again between regions.
+            Intervals cover 1 − level.
         seed: of the permutations and the dipole null.
     """
 

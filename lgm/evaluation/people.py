@@ -13,6 +13,7 @@ from lgm.errors import InputError, listed
 from lgm.evaluation.design import Design
 
 _CONTROLS = {"c", "cn", "control", "controls", "ctl", "ctrl", "h", "hc", "healthy", "baseline", "rest"}
+MOST_NAMED = 20
 OTHER_COLUMN = {"group": "condition", "condition": "group"}
 
 
@@ -107,7 +108,7 @@ def select_people(recordings: pd.DataFrame, design: Design) -> People:
         raise InputError(_which_is_meant(recordings, design, by, names))
     if len(names) > 1:
         how = "averaged within people" if mixed else "pooled"
-        notes.append(f"The {other}s {listed(names)} are {how}. design.{other} picks one.")
+        notes.append(f"The {other}s {listed(names, MOST_NAMED)} are {how}. design.{other} picks one.")
     units = table.groupby([table["subject"], table[by].map(groups.index)]).groups
     subjects, labels = (np.array(part) for part in zip(*units, strict=True))
     rows = tuple(np.asarray(index) for index in units.values())
@@ -124,7 +125,7 @@ def find(name: str, known: Iterable[str], what: str) -> str:
         return matches[0]
     close = difflib.get_close_matches(name, known, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
-    raise InputError(f"There is no {what} {name!r}. Found: {listed(known) or 'none'}.{hint}")
+    raise InputError(f"There is no {what} {name!r}. Found: {listed(known, MOST_NAMED) or 'none'}.{hint}")
 
 
 def _levels(table: pd.DataFrame, column: str) -> list[str]:
@@ -158,8 +159,8 @@ def _which_is_meant(recordings: pd.DataFrame, design: Design, by: str, names: Se
     crossed = recordings.groupby("subject")[by].nunique().gt(1).any()  # the same question would come back
     turn = f" design.by={other} compares the {other}s instead." if works(by=other) and not crossed else ""
     return (
-        f"People were recorded in several {other}s ({listed(names)}), so which is meant when {by}s are "
-        f"compared? {pick} each person over them with design.average=true.{turn}"
+        f"People were recorded in several {other}s ({listed(names, MOST_NAMED)}), so which is meant when "
+        f"{by}s are compared? {pick} each person over them with design.average=true.{turn}"
     )
 
 
@@ -175,14 +176,15 @@ def _groups(table: pd.DataFrame, by: str, design: Design) -> tuple[str, ...]:
     if len(groups) < 2:
         raise InputError(
             f"A comparison needs two groups or two conditions. The {by} column has: "
-            f"{listed(groups) or 'nothing'}. Use experiment=fit for recordings without groups."
+            f"{listed(groups, MOST_NAMED) or 'nothing'}. Use experiment=fit for recordings without groups."
         )
     return groups
 
 
 def _leave_out(table: pd.DataFrame, mask: pd.Series, reason: str, notes: list[str]) -> pd.DataFrame:
     if mask.any():
-        notes.append(f"Left out of the statistics ({reason}): {listed(table.loc[mask, 'subject'].unique())}.")
+        names = listed(table.loc[mask, "subject"].unique(), MOST_NAMED)
+        notes.append(f"Left out of the statistics ({reason}): {names}.")
     return table[~mask]
 
 
@@ -193,5 +195,5 @@ def _require_people(table: pd.DataFrame, by: str, groups: Sequence[str]) -> None
             has = f"one usable person, {subjects[0]}," if len(subjects) else "nobody usable"
             raise InputError(
                 f"The {by} {group!r} has {has} and needs two. Check its spelling, or name those to compare "
-                f"in design.groups (found: {listed(groups)})."
+                f"in design.groups (found: {listed(groups, MOST_NAMED)})."
             )

@@ -49,10 +49,8 @@ class Atlas:
     regions: tuple[tuple[str, ...], ...] = field(repr=False)
 
     @classmethod
-    def of(cls, name: "str | Atlas", parcels: Parcels, most_overlap: float) -> "Atlas":
+    def of(cls, name: str, parcels: Parcels, most_overlap: float) -> "Atlas":
         labels = set(parcels.labels.tolist()) - {BACKGROUND}
-        if isinstance(name, Atlas):
-            return name
         if not (unknown := sorted(labels - LOBE_OF.keys())):
             order = [label for label in LOBE_OF if label in labels]
         elif name in ("lobes", "desikan"):

@@ -10,7 +10,7 @@ from scipy.interpolate import RBFInterpolator
 from scipy.spatial.distance import cdist
 
 from lgm.head.lead_field import LeadField
-from lgm.recordings.electrodes import sphere_centre, standard_positions
+from lgm.recordings.electrodes import outward, standard_positions
 
 # The centres of the eyeballs, in metres in fsaverage's frame.
 EYES = np.array([[-0.033, 0.058, -0.036], [0.033, 0.058, -0.036]])
@@ -40,7 +40,7 @@ def template(channels: Sequence[str], positions: np.ndarray) -> LeadField:
     head, standard = stored(), standard_positions()
     places = head["electrode_places"].astype(float)
     in_head = apply_trans(head["mri_to_head"], places)
-    known, wanted = _directions(in_head), _directions(positions)
+    known, wanted = outward(in_head), outward(positions)
     rows = {name: row for row, name in enumerate(head["electrodes"])}
     named = {
         i: rows[name]
@@ -57,11 +57,6 @@ def template(channels: Sequence[str], positions: np.ndarray) -> LeadField:
     gain = (patterns @ head["loadings"].astype(float)).reshape(len(patterns), -1, 3)
     kept = np.compress(covered, channels).tolist()
     return LeadField(gain, kept, head["labels"].tolist(), cortex_places(), eyes=eyes)
-
-
-def _directions(places: np.ndarray) -> np.ndarray:
-    outward = places - sphere_centre(places)
-    return outward / np.linalg.norm(outward, axis=1, keepdims=True)
 
 
 def _eye_patterns(places: np.ndarray) -> np.ndarray:

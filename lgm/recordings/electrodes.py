@@ -64,3 +64,9 @@ def sphere_centre(positions: np.ndarray) -> np.ndarray:
     solution, _, rank, _ = np.linalg.lstsq(design, np.sum(positions**2, axis=1))
     usual = np.array([0, 0.015, 0.045])
     return solution[:3] if rank == 4 and np.linalg.norm(solution[:3] - usual) < 0.05 else usual
+
+
+def outward(positions: np.ndarray) -> np.ndarray:
+    """(p, 3) unit vectors from that centre."""
+    offsets = positions - sphere_centre(positions)
+    return offsets / np.linalg.norm(offsets, axis=1, keepdims=True)

@@ -10,8 +10,8 @@ import pandas as pd
 
 from lgm.errors import InputError
 from lgm.recordings import Cohort
-from lgm.simulate.cortex import following, sphere_patches
-from lgm.simulate.simulation import eeg_colour, white_spectrum
+from lgm.simulate.cortex import sphere_patches
+from lgm.simulate.simulation import eeg_colour, following, white_spectrum
 from lgm.simulate.spectrum import from_spectrum
 
 HIDDEN_COUNTS = (0, 1)  # beside the two sources in the cortex, which are hidden variables too
@@ -74,8 +74,8 @@ def _raw(coherence: float, marginals: str, seed: int, **settings: Any) -> mne.io
     leader, own = white_spectrum(rng, 2, len(freqs)) * eeg_colour(rng, 1, freqs)
     data = scalp.data / scalp.data.std(axis=1, keepdims=True)
     for lobe, source in zip(LOBES, (leader, following(leader, own, coherence, DELAY * freqs)), strict=True):
-        own = head.patterns[:, head.inner & (head.lobes == lobe)]
-        pattern = own[:, np.linalg.norm(own, axis=0).argmax()]  # the patch that the electrodes see best
+        inner = head.patterns[:, head.inner & (head.lobes == lobe)]
+        pattern = inner[:, np.linalg.norm(inner, axis=0).argmax()]  # the one that the electrodes see best
         added = np.outer(pattern, np.fft.irfft(source, n_times))
         data += np.sqrt(SOURCE_POWER) * added / added.std()
     return replace(scalp, data=data).with_marginals(marginals).to_raw()

@@ -13,7 +13,7 @@ from lgm.head.atlas import LOBE_OF
 from lgm.head.template import cortex_places, stored
 from lgm.recordings.electrodes import sphere_centre
 from lgm.simulate.head import CORTEX, montage_of, sphere_gain
-from lgm.simulate.simulation import Simulation, eeg_colour, white_spectrum
+from lgm.simulate.simulation import Simulation, eeg_colour, following, white_spectrum
 
 N_BACKGROUND, N_ALPHA = 500, 20
 DELAYS = (0.008, 0.025)
@@ -114,11 +114,6 @@ def from_cortex(
     data += sensor_noise * rng.standard_normal(data.shape)
     no_edges = np.zeros((len(data),) * 2, bool)
     return CortexSimulation(Simulation(data, sfreq, head.channels, no_edges, 0, head.positions), links)
-
-
-def following(leader: np.ndarray, own: np.ndarray, coherence: float, cycles: np.ndarray) -> np.ndarray:
-    """The spectrum of a source that has this `coherence` with `leader`, so many `cycles` later."""
-    return coherence * np.exp(-2j * np.pi * cycles) * leader + np.sqrt(1 - coherence**2) * own
 
 
 def _in_different_lobes(head: Patches, count: int, rng: np.random.Generator) -> Sequence[int]:

@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 
 from lgm.simulate.head import POOL_SIZE, electrode_positions, lead_fields, montage_of
-from lgm.simulate.simulation import TEN_TWENTY, Simulation, adjacency_of, eeg_colour, white_spectrum
+from lgm.simulate.simulation import (
+    TEN_TWENTY,
+    Simulation,
+    adjacency_of,
+    eeg_colour,
+    following,
+    white_spectrum,
+)
 from lgm.simulate.spectrum import from_spectrum
 
 N_BACKGROUND = 200
@@ -52,7 +59,7 @@ def from_dipoles(
 
     for pair in pairs:
         leader, own = white_spectrum(rng, 2, len(freqs)) * eeg_colour(rng, 1, freqs, alpha_power)
-        follower = coherence * np.exp(-2j * np.pi * freqs * lag) * leader + np.sqrt(1 - coherence**2) * own
+        follower = following(leader, own, coherence, lag * freqs)
         for electrode, source in zip(pair, np.fft.irfft([leader, follower], n_times), strict=True):
             pattern = fields.shallow[:, electrode] / fields.shallow[electrode, electrode]
             data += amplitude * np.outer(pattern, source / source.std())

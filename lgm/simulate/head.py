@@ -7,7 +7,7 @@ import mne
 import numpy as np
 
 from lgm.errors import InputError
-from lgm.recordings.electrodes import sphere_centre
+from lgm.recordings.electrodes import outward
 from lgm.simulate.simulation import TEN_TWENTY
 
 POOL_SIZE = 2000
@@ -51,7 +51,7 @@ def lead_fields(positions: np.ndarray) -> DipolePools:
 @lru_cache(maxsize=4)
 def _lead_fields(coordinates: tuple[float, ...]) -> DipolePools:
     positions = np.reshape(coordinates, (-1, 3))
-    outward = _outward(positions)
+    radial = outward(positions)
 
     rng = np.random.default_rng(0)
     places, angles = rng.standard_normal((2, 2 * POOL_SIZE, 3))
@@ -59,8 +59,8 @@ def _lead_fields(coordinates: tuple[float, ...]) -> DipolePools:
     angles /= np.linalg.norm(angles, axis=1, keepdims=True)
     places[:, 2] *= np.where(places[:, 2] < -0.3, -1, 1)
     depths = np.concatenate([rng.uniform(*CORTEX, POOL_SIZE), rng.uniform(*DEEP, POOL_SIZE)])
-    places = np.vstack([depths[:, None] * places, SHALLOW * outward])
-    gain = sphere_gain(positions, places, np.vstack([angles, outward]))
+    places = np.vstack([depths[:, None] * places, SHALLOW * radial])
+    gain = sphere_gain(positions, places, np.vstack([angles, radial]))
     return DipolePools(*np.split(gain, [POOL_SIZE, 2 * POOL_SIZE], axis=1))
 
 
@@ -69,17 +69,12 @@ def sphere_gain(positions: np.ndarray, places: np.ndarray, angles: np.ndarray) -
     names = [str(i) for i in range(len(positions))]
     info = mne.create_info(names, 100.0, "eeg")
     with mne.use_log_level("error"):
-        on_scalp = dict(zip(names, RADIUS * _outward(positions), strict=True))
+        on_scalp = dict(zip(names, RADIUS * outward(positions), strict=True))
         info.set_montage(mne.channels.make_dig_montage(on_scalp, coord_frame="head"))
         sphere = mne.make_sphere_model((0, 0, 0), RADIUS)
         sources = mne.setup_volume_source_space(pos={"rr": RADIUS * places, "nn": angles})
         forward = mne.make_forward_solution(info, None, sources, sphere, meg=False)
     return np.einsum("pdk,dk->pd", forward["sol"]["data"].reshape(len(names), -1, 3), angles)
-
-
-def _outward(positions: np.ndarray) -> np.ndarray:
-    outward = positions - sphere_centre(positions)
-    return outward / np.linalg.norm(outward, axis=1, keepdims=True)
 
 
 def montage_of(n_channels: int) -> tuple[tuple[str, ...], np.ndarray]:

@@ -83,3 +83,8 @@ def eeg_colour(
     exponents = rng.uniform(0.6, 1.4, (n_signals, 1))
     peaks = alpha_power * rng.uniform(0.5, 3, (n_signals, 1)) * np.exp(-(((freqs - 10) / 1.5) ** 2) / 2)
     return np.sqrt((np.maximum(freqs, 1) / 10) ** -exponents * (1 + peaks))
+
+
+def following(leader: np.ndarray, own: np.ndarray, coherence: float, cycles: np.ndarray) -> np.ndarray:
+    """The spectrum of a source that has this `coherence` with `leader`, so many `cycles` later."""
+    return coherence * np.exp(-2j * np.pi * cycles) * leader + np.sqrt(1 - coherence**2) * own

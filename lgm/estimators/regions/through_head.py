@@ -126,4 +126,6 @@ def _anatomy(
 ) -> Anatomy:
     head = head or template(channels, np.reshape(places, (-1, 3)))
     parcels = Parcels.of(head, channels, misplacement)
-    return Anatomy(head, parcels, Atlas.of(atlas, parcels, most_overlap))
+    return Anatomy(
+        head, parcels, atlas if isinstance(atlas, Atlas) else Atlas.of(atlas, parcels, most_overlap)
+    )

@@ -10,9 +10,10 @@ from scipy.spatial.distance import squareform
 import lgm
 from lgm.recordings.electrodes import standard_positions
 from lgm.simulate import from_cortex
-from lgm.simulate.cortex import following, sphere_patches
+from lgm.simulate.cortex import sphere_patches
 from lgm.simulate.processing import sample_in_turn
 from lgm.simulate.region_recovery import score_regions
+from lgm.simulate.simulation import following
 
 LOBES = lgm.RegionGraph("lobes")
 
