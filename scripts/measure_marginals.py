@@ -21,7 +21,7 @@ from lgm.simulate.recovery import dice
 from lgm.simulate.trouble import PATTERNS, add_source
 from lgm.spectra.scores import gaussian_scores
 
-FIRST_SEED = 140_000
+FIRST_SEED = 220_000
 FORMS = ("array", "Raw")
 MARGINALS = ("gaussian", "lognormal", "skewed", "heavy", "mixed", "cubed")
 # By default the loudest blinks are cut as artefacts, and never meet the copula.

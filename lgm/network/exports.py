@@ -18,12 +18,11 @@ def pair_table(network: "Network") -> pd.DataFrame:
     names, places, graph = np.array(network.nodes, dtype=object), network.positions, network.adjacency
     leader = np.select([network.leads[a, b], network.leads[b, a]], [names[a], names[b]], "")
     distance = np.nan if places is None else np.linalg.norm(places[a] - places[b], axis=1)
-    columns: dict[str, Any] = {"node_a": names[a], "node_b": names[b]}
+    columns: dict[str, Any] = {"node_a": names[a], "node_b": names[b], "strength": network.strength[a, b]}
     if network.has_regions:
         low, high = network.strength_interval[:, a, b]
         rivals, is_edge = network.rivals, network.weights[a, b] > 0
         columns |= {
-            "strength": network.strength[a, b],
             "strength_low": low,
             "strength_high": high,
             "edge": is_edge,
@@ -38,7 +37,7 @@ def pair_table(network: "Network") -> pd.DataFrame:
         }
     else:
         columns |= {
-            "strength": np.nan if graph is None else network.weights[a, b],
+            "weight": np.nan if graph is None else network.weights[a, b],
             "edge": None if graph is None else graph[a, b],
             "lasting": None if network.lasting is None else network.lasting[a, b],
             "lagged": network.lagged[a, b],
@@ -50,7 +49,7 @@ def pair_table(network: "Network") -> pd.DataFrame:
         if (values := getattr(network, name)) is not None:
             columns[name] = values[a, b]
     if network.coherence_interval is not None:
-        columns["strength_low"], columns["strength_high"] = network.coherence_interval[:, a, b]
+        columns["weight_low"], columns["weight_high"] = network.coherence_interval[:, a, b]
     return pd.DataFrame(columns)
 
 
@@ -66,7 +65,7 @@ def as_networkx(network: "Network") -> Any:
             graph, dict(zip(network.nodes, network.positions.tolist(), strict=True)), "position"
         )
     for row in table[table["edge"]].drop(columns="edge").to_dict("records"):
-        graph.add_edge(row.pop("node_a"), row.pop("node_b"), weight=row["strength"], **row)
+        graph.add_edge(row.pop("node_a"), row.pop("node_b"), **{"weight": row["strength"]} | row)
     return graph
 
 
@@ -75,11 +74,10 @@ def as_mne_connectivity(network: "Network") -> Any:
         from mne_connectivity import SpectralConnectivity
     except ImportError:
         raise InputError("This needs mne-connectivity: install lgm with its `connectivity` extra.") from None
-    values = network.strength if network.has_regions else network.weights
     return SpectralConnectivity(
-        values.reshape(-1, 1),
+        network.strength.reshape(-1, 1),
         freqs=[float(np.mean(network.band))],
-        n_nodes=len(values),
+        n_nodes=len(network.nodes),
         names=list(network.nodes),
         indices="all",
         method="lgm region strength" if network.has_regions else "lgm partial coherence",

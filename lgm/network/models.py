@@ -1,7 +1,10 @@
-"""What an estimator fitted. Each model gives the `weights` (p, p) of its edges, zero off the graph."""
+"""What an estimator fitted.
+
+Each model gives the `weights` (p, p) of its edges, zero off the graph, and a `strength` for every pair.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -15,9 +18,13 @@ from lgm.spectra import whittle
 
 @dataclass(frozen=True, eq=False)
 class PairModel:
-    """A graph with no likelihood behind it, and so with no K and no hidden variables."""
+    """A graph with no likelihood behind it, and so with no K and no hidden variables.
+
+    Without `strengths` (p, p), a pair's strength is its weight.
+    """
 
     weights: np.ndarray
+    strengths: np.ndarray | None = field(default=None, kw_only=True)
     has_edges: ClassVar[bool] = True
     fits_hidden: ClassVar[bool] = False
     n_hidden: ClassVar[int] = 0
@@ -27,20 +34,27 @@ class PairModel:
         if W.ndim != 2 or not np.array_equal(W, W.T) or np.diag(W).any() or not (W >= 0).all():
             raise InvalidFitError("Weights must be symmetric and not negative, with a zero diagonal.")
 
+    @property
+    def strength(self) -> np.ndarray:
+        return self.weights if self.strengths is None else self.strengths
+
 
 @dataclass(frozen=True, eq=False)
 class RegionModel(PairModel):
     """Lagged couplings between R regions.
 
     Attributes:
-        strength: (R, R) of every pair, and `strength_interval` (2, R, R) its 90% interval.
+        strength_interval: (2, R, R) the 90% interval of every pair's strength.
+        within: (R,) the strength of the lags inside each region.
+        crosstalk: (R, R) the power that region i takes from a source in region k, against what k takes.
         p_values: (R, R) of the edges, corrected over pairs; NaN elsewhere.
         delays: (R, R) the seconds by which region i leads j, for the edges.
         rival_pairs: (k, 5) an edge's two regions, another two, and how well those explain it against them.
     """
 
-    strength: np.ndarray
     strength_interval: np.ndarray
+    within: np.ndarray
+    crosstalk: np.ndarray
     p_values: np.ndarray
     delays: np.ndarray
     rival_pairs: np.ndarray
@@ -55,15 +69,19 @@ class RegionModel(PairModel):
         rivals: np.ndarray
 
     @classmethod
-    def of(cls, strength: np.ndarray, interval: np.ndarray, edges: Sequence[Edge]) -> "RegionModel":
-        """Of several `edges` between the same regions, the first counts."""
+    def of(cls, quantiles: np.ndarray, crosstalk: np.ndarray, edges: Sequence[Edge]) -> "RegionModel":
+        """From the strengths' median and interval (3, R, R). Of a pair's `edges`, the first counts."""
+        strength, *interval = quantiles * ~np.eye(len(crosstalk), dtype=bool)
         p_values, delays, rivals = np.full_like(strength, np.nan), np.zeros_like(strength), []
         for a, b, p_value, delay, others in edges:
             if np.isnan(p_values[a, b]):
                 p_values[[a, b], [b, a]], delays[[a, b], [b, a]] = p_value, (delay, -delay)
                 rivals += [(min(a, b), max(a, b), c, d, others[c, d]) for c, d in np.argwhere(others)]
         table = np.reshape(sorted(rivals, key=lambda row: -row[-1]), (-1, 5))
-        return cls(strength * np.isfinite(p_values), strength, interval, p_values, delays, table)
+        weights, within = strength * np.isfinite(p_values), quantiles[0].diagonal()
+        return cls(
+            weights, np.array(interval), within, crosstalk, p_values, delays, table, strengths=strength
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +97,7 @@ class PrecisionModel:
         n_samples: (F,) its effective samples.
         has_edges, fits_hidden: whether the model allows for edges, and for hidden variables.
         penalty_limit: the weakest partial coherence that a penalty let through, if one had the last word.
+        strengths: (p, p) of every pair; see strength.py. A network of format 1 has only its weights.
     """
 
     sparse: np.ndarray
@@ -92,6 +111,11 @@ class PrecisionModel:
     has_edges: bool = True
     fits_hidden: bool = True
     penalty_limit: float | None = None
+    strengths: np.ndarray | None = None
+
+    @property
+    def strength(self) -> np.ndarray:
+        return self.weights if self.strengths is None else self.strengths
 
     @property
     def freqs(self) -> np.ndarray:

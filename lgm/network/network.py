@@ -16,6 +16,7 @@ from lgm.files import atomic_path
 from lgm.network import exports, storage, wording
 from lgm.network.lagged import LaggedEdges, find_lagged_edges
 from lgm.network.models import PairModel, PrecisionModel, RegionModel
+from lgm.network.strength import pair_strengths
 from lgm.network.uncertainty import Uncertainty
 from lgm.spectra import Spectra, whittle
 from lgm.spectra.record import Record
@@ -65,6 +66,7 @@ class Network:
 
     channels = _From[tuple[str, ...]]("nodes")
     weights = _From[np.ndarray]("model.weights")
+    strength = _From[np.ndarray]("model.strength")
     has_edges = _From[bool]("model.has_edges")
     fits_hidden = _From[bool]("model.fits_hidden")
     n_hidden = _From[int]("model.n_hidden")
@@ -87,7 +89,6 @@ class Network:
     hidden_share = _From[np.ndarray]("model.hidden.share")
 
     # Only a RegionModel has these.
-    strength = _From[np.ndarray]("model.strength")
     strength_interval = _From[np.ndarray]("model.strength_interval")
     p_values = _From[np.ndarray]("model.p_values")
     delays = _From[np.ndarray]("model.delays")
@@ -104,6 +105,7 @@ class Network:
     hidden_interval = _From[np.ndarray | None]("uncertainty.hidden_interval")
     tradeoff_graphs = _From[np.ndarray | None]("uncertainty.tradeoff_graphs")
     tradeoff_hidden = _From[np.ndarray | None]("uncertainty.tradeoff_hidden")
+    tradeoff_strengths = _From[np.ndarray | None]("uncertainty.tradeoff_strengths")
     lasting = _From[np.ndarray | None]("uncertainty.lasting")
     edge_range = _From[tuple[int, int] | None]("uncertainty.edge_range")
     hidden_range = _From[tuple[int, int] | None]("uncertainty.hidden_range")
@@ -157,7 +159,7 @@ class Network:
             positions=spectra.positions,
             band=spectra.band,
             seconds=spectra.seconds,
-            model=model,
+            model=replace(model, strengths=pair_strengths(model, spectra)),
             lag_test=partial(find_lagged_edges, spectra, trust.error_rate),
             uncertainty=Uncertainty(**uncertainty),
             record=spectra.record,
@@ -250,7 +252,7 @@ class Network:
         return plot_network(self, ax)
 
     def to_dataframe(self) -> "pd.DataFrame":
-        """A row for each pair, with `node_a`, `node_b` and the columns of edges.csv or region_edges.csv."""
+        """A row for each pair, with `node_a`, `node_b`, its `strength` and what is known of its edge."""
         return exports.pair_table(self)
 
     def to_networkx(self) -> Any:
@@ -258,7 +260,7 @@ class Network:
         return exports.as_networkx(self)
 
     def to_mne_connectivity(self) -> Any:
-        """That table's strengths as a `SpectralConnectivity`, with one frequency: the band's middle."""
+        """`strength` as a `SpectralConnectivity`, with one frequency: the band's middle."""
         return exports.as_mne_connectivity(self)
 
     def save(self, path: str | PathLike[str]) -> None:

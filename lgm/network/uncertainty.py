@@ -11,8 +11,8 @@ class Uncertainty:
     edge_probability: (p, p), `coherence_interval` (2, p, p) and `hidden_distribution` (R + 1,) are a
         posterior's.
     edge_frequency: (p, p), and `hidden_interval` (2,), come from resamples.
-    tradeoff_graphs: (3, p, p) bool, and `tradeoff_hidden` (3,): the same fit with hidden variables priced
-        low, as set, and high against edges.
+    tradeoff_graphs: (3, p, p) bool, `tradeoff_strengths` (3, p, p) and `tradeoff_hidden` (3,): the same fit
+        with hidden variables priced low, as set, and high against edges.
     """
 
     edge_probability: np.ndarray | None = None
@@ -22,6 +22,7 @@ class Uncertainty:
     hidden_interval: np.ndarray | None = None
     tradeoff_graphs: np.ndarray | None = None
     tradeoff_hidden: np.ndarray | None = None
+    tradeoff_strengths: np.ndarray | None = None
 
     @property
     def lasting(self) -> np.ndarray | None:

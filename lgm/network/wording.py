@@ -93,7 +93,12 @@ def _limits_of_the_model(net: "Network") -> list[str]:
             "The hidden count is uncertain: beside this graph, these channels can count reliably up to "
             f"{net.countable_hidden}."
         )
-    if net.is_settled is False:
+    if net.diagnostics.get("too_few_channels"):
+        said.append(
+            "These channels are too few to check a graph beside the reference and the hidden variables, so "
+            "only strong pairs are edges."
+        )
+    elif net.is_settled is False:
         said.append("The data do not settle the trade-off between edges and hidden variables.")
     if net.record and net.record.still_skewed:
         said.append("The signals stayed skewed, as beside many loud sources, which can make false edges.")

@@ -3,6 +3,7 @@
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lgm.errors import InputError
 from lgm.simulate.simulation import Simulation, adjacency_of, channel_names, eeg_colour, white_spectrum
@@ -26,21 +27,27 @@ def from_spectrum(
     coloured: bool = True,
     marginals: str = "gaussian",
     seed: int = 0,
+    graph_seed: int | None = None,
+    edge_gains: ArrayLike = 1.0,
 ) -> Simulation:
     """A random graph of degree up to 3, by default with one edge a channel, under hidden drivers.
 
     Each edge has a partial coherence within `coherence` and a lag of up to ± `max_lag` seconds. Each driver
     reaches each channel after up to `max_lag`, with `hidden_power` times the channel's innovation power
     on average. With `hub_degree`, that many of the edges meet at the first channel.
+
+    People with the same `graph_seed` share their graph. `edge_gains` then scale each one's partial
+    coherences: one number, or one for each pair (p, p).
     """
     rng = np.random.default_rng(seed)
     n_times = round(seconds * sfreq)
     freqs = np.fft.rfftfreq(n_times, 1 / sfreq)
     cell = (freqs / GRID_HZ).astype(int)
     grid = (np.arange(cell[-1] + 1) + 0.5) * GRID_HZ
-    pairs, precision = _random_precision(
-        rng, n_channels, n_channels if n_edges is None else n_edges, hub_degree, grid, coherence, max_lag
-    )
+    graph_rng = rng if graph_seed is None else np.random.default_rng(graph_seed)
+    n_edges = n_channels if n_edges is None else n_edges
+    pairs, precision = _random_precision(graph_rng, n_channels, n_edges, hub_degree, grid, coherence, max_lag)
+    precision *= np.where(np.eye(n_channels, dtype=bool), 1, edge_gains)
     mixing = np.linalg.inv(np.linalg.cholesky(precision)).conj().mT
     innovations = np.split(
         white_spectrum(rng, n_channels, len(freqs)), np.searchsorted(cell, range(1, len(grid))), 1

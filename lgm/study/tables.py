@@ -42,6 +42,7 @@ def network_row(network: Network, summary: BandSummary) -> dict[str, Any]:
 
 
 def edge_rows(network: Network) -> pd.DataFrame:
-    """A row for each pair of channels that is an edge or is lagged."""
-    pairs = network.to_dataframe().rename(columns={"node_a": "channel_a", "node_b": "channel_b"})
+    """A row for each pair of channels that is an edge or is lagged. Its `strength` is the edge's weight."""
+    pairs = network.to_dataframe().drop(columns="strength")
+    pairs = pairs.rename(columns=lambda name: name.replace("node", "channel").replace("weight", "strength"))
     return pairs[pairs["edge"].astype(bool) | pairs["lagged"]]

@@ -26,7 +26,7 @@ def test_mne_connectivity_keeps_each_value_with_its_names(planted):
     truth, net = planted
     exported = net.to_mne_connectivity()
     assert tuple(exported.names) == truth.channels and exported.freqs == [17]
-    np.testing.assert_array_equal(exported.get_data("dense")[:, :, 0] > 0, truth.adjacency)
+    np.testing.assert_array_equal(exported.get_data("dense")[:, :, 0] > 0.12, truth.adjacency)
 
 
 def test_a_region_edge_takes_its_leader_and_delay_along():

@@ -11,7 +11,8 @@ from numbers import Real
 import numpy as np
 
 from lgm.errors import InputError
-from lgm.estimators.convex.consensus import Range, consensus
+from lgm.estimators.convex.consensus import Range, checked_web, consensus
+from lgm.estimators.convex.refit import STRONG_PAIR
 from lgm.estimators.convex.search import Search
 from lgm.estimators.convex.task import Task, certificate, solve_tasks
 from lgm.network import Network
@@ -72,7 +73,7 @@ class AutoSelection:
         search, found = Search(task, solution), certificate(task, solution, *self.penalties(task))
         chosen = tested = self._by_tests(task, search)
         # A web of strong edges acts like a hidden variable, and no test tells the two apart.
-        if chosen and chosen.high.edge_share < self.max_edge_share:
+        if chosen and (chosen.high.edge_share < self.max_edge_share or not chosen.is_checked):
             # The edges outside the screen had their chance too.
             found |= {"decided_by": "tests", "penalty_limit": None, "rival_graphs": chosen.n_rivals}
         else:
@@ -81,12 +82,16 @@ class AutoSelection:
                 found["penalty_limit"] + task.trust.min_coherence,
             )
             found |= {"decided_by": "screen", "penalty_limit": min(1, limit)}
+        if not chosen.is_checked:
+            found |= {"too_few_channels": True, "penalty_limit": STRONG_PAIR}
         network = task.from_refit(chosen.middle, bool(solution.converged), found)
         if not task.fits_hidden:
             return network
+        ends = [network if fit is chosen.middle else task.from_refit(fit, True, found) for fit in chosen.fits]
         return network.with_uncertainty(
             tradeoff_graphs=np.array([fit.graph for fit in chosen.fits]),
-            tradeoff_hidden=np.array([task.hidden(fit)[1] for fit in chosen.fits]),
+            tradeoff_hidden=np.array([end.n_hidden for end in ends]),
+            tradeoff_strengths=np.array([end.strength for end in ends]),
         )
 
     def _by_tests(self, task: Task, search: Search) -> Range | None:
@@ -105,4 +110,4 @@ class AutoSelection:
         low, high = (Search(task, solutions[index]).by_screen() for index in range(2))
         if tested and tested.n_rivals:  # an edge that they did without does not last
             low = search.refitter.fit(low.graph & tested.low.graph, low.ranks, low.state.K)
-        return Range(low, fit, high)
+        return checked_web(search, Range(low, fit, high)) if self.min_redundancy else Range(low, fit, high)

@@ -20,12 +20,14 @@ class Range(NamedTuple):
 
     Attributes:
         n_rivals: how many other graphs had a say in it.
+        is_checked: whether the channels were enough to tell a wrong graph from the right one.
     """
 
     low: Refit
     middle: Refit
     high: Refit
     n_rivals: int = 0
+    is_checked: bool = True
 
     @property
     def fits(self) -> tuple[Refit, Refit, Refit]:
@@ -53,13 +55,33 @@ def consensus(
         best = _pruned(search, best)
     agreed = best.graph & np.all([model.graph for model in models if search.cost(model) <= limit], axis=0)
     lasting = best.graph & np.all([model.graph for model in models], axis=0)
-    if is_few and best.ranks.strong and _redundancy(search, best) < ENOUGH_REDUNDANCY:
-        lasting &= best.strong_pairs  # no test is left that a wrong graph could fail
+    is_checked = not is_few or _can_fail(search, best)
+    if not is_checked:
+        agreed = lasting = lasting & best.strong_pairs
     if is_full:
         low = search.with_ranks_held(lasting, best.ranks._replace(strong=best.ranks.strong + 1))
     else:
         low = search.refitter.fit(lasting, models[-1].ranks, best.state.K)
-    return Range(low, search.refitter.fit(agreed, best.ranks, best.state.K), best, len(models) - 1)
+    return Range(
+        low, search.refitter.fit(agreed, best.ranks, best.state.K), best, len(models) - 1, is_checked
+    )
+
+
+def checked_web(search: Search, web: Range) -> Range:
+    """The screen's fits; or their strong pairs alone, where the channels are too few for any usual graph.
+
+    A usual graph has an edge for each channel, beside two hidden variables. That takes ten dimensions.
+    """
+    fit, q = web.middle, search.blocks.n_dimensions
+    if redundancy(q, 2, q) >= ENOUGH_REDUNDANCY or _can_fail(search, fit):
+        return web
+    strong = search.refitter.fit(web.low.graph & fit.strong_pairs, fit.ranks, fit.state.K)
+    return Range(strong, strong, web.high, is_checked=False)
+
+
+def _can_fail(search: Search, fit: Refit) -> bool:
+    """Whether a test is left that a wrong graph could fail."""
+    return not fit.ranks.strong or _redundancy(search, fit) >= ENOUGH_REDUNDANCY
 
 
 def _second_opinions(search: Search, fit: Refit) -> list[Refit]:

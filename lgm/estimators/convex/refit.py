@@ -20,6 +20,7 @@ from lgm.estimators.convex.wald import EdgeEstimates
 from lgm.spectra.whittle import Blocks, hermitian, partial_coherence
 
 PRIOR_WEIGHT = 0.03
+STRONG_PAIR = 3**-0.5
 MAX_STEPS, MAX_HALVINGS, MAX_CONJUGATE_STEPS = 100, 30, 10
 REFRESH_EVERY = 3
 # A step that adds less than this to twice a block's log-likelihood is the last.
@@ -87,7 +88,7 @@ class Refit:
     @property
     def strong_pairs(self) -> np.ndarray:
         """(p, p) the edges that alone explain over a third of what is otherwise unknown of their channels."""
-        return partial_coherence(self.state.K) ** 2 > 1 / 3
+        return partial_coherence(self.state.K) > STRONG_PAIR
 
     @property
     def edge_share(self) -> float:

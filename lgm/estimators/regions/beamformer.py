@@ -4,16 +4,16 @@ It is the pipeline that Pellegrini et al. recommend (NeuroImage 277:120218, 2023
 """
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from lgm.estimators.regions.links import Link
-from lgm.estimators.regions.strength import energies, familywise_p, strengths
+from lgm.estimators.regions.sources import crosstalk
+from lgm.estimators.regions.strength import energies, familywise_p
 from lgm.estimators.regions.subspace import lagged_subspace
-from lgm.estimators.regions.through_head import Anatomy, ThroughHead
+from lgm.estimators.regions.through_head import Anatomy, Fitted, ThroughHead
 from lgm.estimators.regions.whitened import Whitened
 from lgm.head.parcels import shared_gain
 from lgm.network.models import RegionModel
@@ -39,7 +39,7 @@ class Beamformer(ThroughHead):
         self._check_range("regularization", 0, 10)
         self._check_range("n_components", 1, self.max_dimensions)
 
-    def _model(self, data: Whitened, anatomy: Anatomy) -> tuple[RegionModel, dict[str, Any]]:
+    def _fitted(self, data: Whitened, anatomy: Anatomy) -> Fitted:
         gain = data.whitener.new_tensor(shared_gain(anatomy.head, data.spectra.channels)[1])
         # The rows of the whitener are orthogonal, and their lengths undo the sensors' amplitudes.
         amplitudes = data.filters.norm(dim=1).reciprocal()
@@ -55,15 +55,15 @@ class Beamformer(ThroughHead):
         )
         gains = filters.mT @ filters
 
-        strength, interval = strengths(data, gains)
         p_values = familywise_p(energies(gains, data.lagged), energies(gains, data.noise))
         # The test of any lag at all is exact, which those of the pairs are not.
         any_lag = len(lagged_subspace(data, self.trust.error_rate)[1]) > 0
         edges = []
         for a, b in np.argwhere(np.triu(p_values <= self.trust.error_rate, 1) & any_lag).tolist():
             delay = Link.between((a, b), filters[[a, b]], data).delay(data.spectra.bin_freqs)
-            edges.append(RegionModel.Edge(a, b, float(p_values[a, b]), delay, np.zeros_like(strength)))
-        return RegionModel.of(strength, interval, edges), {}
+            edges.append(RegionModel.Edge(a, b, float(p_values[a, b]), delay, np.zeros_like(p_values)))
+        patterns = [torch.tensordot(data.filters, gain[:, own], 1).flatten(1) for own in members]
+        return Fitted(gains, crosstalk(gains, torch.stack([own @ own.T for own in patterns])), edges, {})
 
 
 def lcmv(covariance: Tensor, gain: Tensor, regularization: float) -> Tensor:

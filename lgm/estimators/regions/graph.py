@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
 
 import numpy as np
 import torch
@@ -11,9 +10,9 @@ from torch import Tensor
 
 from lgm.estimators.regions.links import Link, direct, without_ghosts
 from lgm.estimators.regions.sources import Sources, focal_sources, spread_sources
-from lgm.estimators.regions.strength import energies, familywise_p, strengths
+from lgm.estimators.regions.strength import energies, familywise_p
 from lgm.estimators.regions.subspace import lagged_subspace
-from lgm.estimators.regions.through_head import Anatomy, ThroughHead
+from lgm.estimators.regions.through_head import Anatomy, Fitted, ThroughHead
 from lgm.estimators.regions.whitened import Whitened
 from lgm.network.models import RegionModel
 
@@ -45,12 +44,12 @@ class RegionGraph(ThroughHead):
         super().__post_init__()
         self._check_range("sensor_error", 0.001, 1)
 
-    def _model(self, data: Whitened, anatomy: Anatomy) -> tuple[RegionModel, dict[str, Any]]:
+    def _fitted(self, data: Whitened, anatomy: Anatomy) -> Fitted:
         parcels = anatomy.parcels
         members = data.whitener.new_tensor(anatomy.atlas.members(parcels.labels) * parcels.weights[:, None])
         covariances = self._covariances(data, anatomy)
         sources = spread_sources(_unit_trace(covariances), members)
-        gains, focality = sources.gains, 0.0
+        gains, crosstalk, focality = sources.gains, sources.crosstalk, 0.0
 
         subspace, sizes = lagged_subspace(data, self.trust.error_rate)
         if len(sizes):
@@ -65,9 +64,8 @@ class RegionGraph(ThroughHead):
             located = torch.tensordot(focal.regions.T, focal.gains, 1) + rest @ gains @ rest
             gains, sources = focality * located + (1 - focality) * gains, focal if focality > 0.5 else sources
 
-        strength, interval = strengths(data, gains[:-1])
         edges = self._edges(data, sources) if len(sizes) else []
-        return RegionModel.of(strength, interval, edges), {"n_sources": len(sizes), "focality": focality}
+        return Fitted(gains[:-1], crosstalk[:-1, :-1], edges, {"n_sources": len(sizes), "focality": focality})
 
     def _covariances(self, data: Whitened, anatomy: Anatomy) -> Tensor:
         """(J, q, q) of each parcel's whitened pattern."""

@@ -41,9 +41,14 @@ def spread_sources(covariances: Tensor, members: Tensor) -> Sources:
     total, axes = torch.linalg.eigh(gains.sum(0))
     root = (axes / total.sqrt()) @ axes.T
     gains = root @ gains @ root
-    taken = torch.einsum("aij,cij->ac", gains, regions)
-    crosstalk = taken / taken.diagonal()
-    return Sources(gains, crosstalk, torch.eye(len(gains)).to(gains), crosstalk)
+    leaks = crosstalk(gains, regions)
+    return Sources(gains, leaks, torch.eye(len(gains)).to(gains), leaks)
+
+
+def crosstalk(gains: Tensor, covariances: Tensor) -> Tensor:
+    """(n, n) that of `Sources`, where the patterns of each part have these `covariances` (n, q, q)."""
+    taken = torch.einsum("aij,cij->ac", gains, covariances)
+    return taken / taken.diagonal()
 
 
 def focal_sources(subspace: Tensor, covariances: Tensor, members: Tensor) -> tuple[Sources, float]:

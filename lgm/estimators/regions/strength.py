@@ -21,8 +21,8 @@ def energies(gains: Tensor, first: Tensor, second: Tensor | None = None) -> Tens
     return -left.flatten(-3) @ right.mT.flatten(-3).mT / first.shape[-3]
 
 
-def strengths(data: Whitened, gains: Tensor) -> tuple[np.ndarray, np.ndarray]:
-    """The root of the energies (n, n), and its interval (2, n, n), from a jackknife over stretches.
+def strengths(data: Whitened, gains: Tensor) -> np.ndarray:
+    """(3, n, n) the root of the energies and the ends of its interval, from a jackknife over stretches.
 
     Only products of different stretches count, so that noise adds nothing and the value does not drift with
     the length of the data. That estimate can fall below zero and the truth cannot, so its normal
@@ -36,9 +36,16 @@ def strengths(data: Whitened, gains: Tensor) -> tuple[np.ndarray, np.ndarray]:
     error = np.maximum(2 * np.sqrt(k) * with_others.std(axis=0, ddof=1), 1e-12)
     levels = np.array([0.5, (1 - COVERAGE) / 2, (1 + COVERAGE) / 2])[:, None, None]
     above = special.log_ndtr(energy / error) + np.log1p(-levels)
-    quantiles = np.sqrt(np.maximum(energy - error * special.ndtri_exp(above), 0))
-    quantiles *= ~np.eye(len(energy), dtype=bool)
-    return quantiles[0], quantiles[1:]
+    return np.sqrt(np.maximum(energy - error * special.ndtri_exp(above), 0))
+
+
+def subset_energies(data: Whitened, gains: Tensor, masks: np.ndarray) -> np.ndarray:
+    """(B, n, n) the energies of the segments in each of `masks` (B, segments), less their own products."""
+    chosen, parts = data.parts.new_tensor(masks), data.parts * len(data.parts)
+    own = torch.cat([energies(gains, some) for some in parts.split(64)])
+    products = energies(gains, torch.tensordot(chosen, parts, 1)) - torch.tensordot(chosen, own, 1)
+    sizes = chosen.sum(1)[:, None, None]
+    return (products / (sizes * (sizes - 1))).cpu().numpy()
 
 
 def familywise_p(observed: Tensor, noise: Tensor) -> np.ndarray:

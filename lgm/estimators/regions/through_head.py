@@ -1,16 +1,18 @@
 """What the region estimators share: their head, their nodes, and the Network that they return."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from numbers import Real
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+from torch import Tensor
 
 from lgm.devices import find_device
 from lgm.errors import InputError, listed
+from lgm.estimators.regions.strength import strengths, subset_energies
 from lgm.estimators.regions.whitened import FEWEST_DIMENSIONS, Whitened
 from lgm.head.atlas import ATLASES, Atlas
 from lgm.head.lead_field import LeadField
@@ -33,6 +35,18 @@ class Anatomy:
     head: LeadField
     parcels: Parcels
     atlas: Atlas
+
+
+class Fitted(NamedTuple):
+    """Attributes:
+    gains: (R, q, q) as in `Sources`, for each region. The strengths come from these.
+    crosstalk: (R, R) as in `Sources`.
+    """
+
+    gains: Tensor
+    crosstalk: Tensor
+    edges: list[RegionModel.Edge]
+    diagnostics: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -72,6 +86,11 @@ class ThroughHead:
         """With the nodes that this montage gives, whatever the next recording's positions are."""
         return replace(self, atlas=self._anatomy(channels, positions, derived).atlas)
 
+    def subset_energies(self, spectra: Spectra) -> Callable[[np.ndarray], np.ndarray]:
+        """From masks (B, segments) to each subset's squared strengths (B, R, R), with the sources of all."""
+        data, anatomy = self._whitened(spectra)
+        return partial(subset_energies, data, self._fitted(data, anatomy).gains)
+
     def _anatomy(self, channels: Sequence[str], positions: np.ndarray | None, derived: bool) -> Anatomy:
         if len(channels) < FEWEST_CHANNELS:
             raise InputError(f"Regions need at least {FEWEST_CHANNELS} channels, not {len(channels)}.")
@@ -86,22 +105,27 @@ class ThroughHead:
         settings = self.atlas, self.misplacement, self.most_overlap
         return _anatomy(self.lead_field, tuple(channels), places, *settings)
 
-    def _model(self, data: Whitened, anatomy: Anatomy) -> tuple[RegionModel, dict[str, Any]]:
-        """The fit, and its diagnostics."""
+    def _fitted(self, data: Whitened, anatomy: Anatomy) -> Fitted:
         raise NotImplementedError
 
-    def _network(self, spectra: Spectra) -> Network:
+    def _whitened(self, spectra: Spectra) -> tuple[Whitened, Anatomy]:
         if spectra.linear is None:
             raise InputError("Regions are found from lags, which the time domain does not keep.")
         if (n := len(set(spectra.segment_ids))) < FEWEST_SEGMENTS:
             raise InputError(f"Regions need at least {FEWEST_SEGMENTS} segments, not {n}.")
         derived, device = bool(spectra.record and spectra.record.derived), find_device(self.device)
         anatomy = self._anatomy(spectra.channels, spectra.positions, derived)
-        data = Whitened.of(spectra, anatomy.parcels, self.trust.error_rate, self.max_dimensions, device)
-        model, diagnostics = self._model(data, anatomy)
+        return Whitened.of(
+            spectra, anatomy.parcels, self.trust.error_rate, self.max_dimensions, device
+        ), anatomy
+
+    def _network(self, spectra: Spectra) -> Network:
+        data, anatomy = self._whitened(spectra)
+        fit = self._fitted(data, anatomy)
+        model = RegionModel.of(strengths(data, fit.gains), fit.crosstalk.cpu().numpy(), fit.edges)
         edges, unused = model.weights > 0, np.delete(spectra.channels, anatomy.parcels.used).tolist()
         # A flip of all segments, or of none, gives the data again.
-        can_tell = 2.0 ** (1 - n) + 1 / (len(data.flipped) + 1) <= self.trust.error_rate
+        can_tell = 2.0 ** (1 - len(data.parts)) + 1 / (len(data.flipped) + 1) <= self.trust.error_rate
         return Network(
             nodes=anatomy.atlas.nodes,
             positions=anatomy.atlas.positions(anatomy.parcels),
@@ -111,7 +135,7 @@ class ThroughHead:
             lag_test=LaggedEdges(edges, model.strength, model.delays > 0, can_tell),
             record=spectra.record,
             trust=self.trust,
-            diagnostics=diagnostics | {"unused_channels": unused},
+            diagnostics=fit.diagnostics | {"unused_channels": unused},
         )
 
 

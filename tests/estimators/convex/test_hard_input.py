@@ -112,3 +112,13 @@ def test_the_two_channels_that_carry_a_loud_source_are_not_joined(seed):
     data[1] = 0.6 * data[0] + 0.8 * data[1]
     net = lgm.fit(data + 5 * rng.standard_normal((6, 1)) * rng.standard_normal(5120), sfreq=128)
     assert net.n_edges == 1 and net.adjacency[0, 1] and net.n_hidden == 1
+
+
+def test_channels_that_cannot_check_a_graph_report_none_of_its_false_edges():
+    best_guesses = 0
+    for seed in range(4):
+        truth = from_spectrum(8, 60, 2, n_edges=6, seed=seed)
+        net = lgm.fit(replace(truth, data=add_source(truth.data, 10, seed=seed)).to_raw())
+        best_guesses += (net.tradeoff_graphs[2] & ~truth.adjacency).sum() // 2
+        assert not (net.adjacency & ~truth.adjacency).any() and "too few" in net.summary()
+    assert best_guesses > 3

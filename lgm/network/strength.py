@@ -1,0 +1,79 @@
+"""A continuous partial coherence for every pair of channels, edge or not.
+
+A fit sets most of K to zero. One Newton step with every pair set free undoes that choice (Janková and van de
+Geer, Electron J Stat 9:1205, 2015). With Σ the fitted spectral matrix and S the observed one,
+
+    K̂ = K + P (Σ − S) P,
+
+where P is K on the contrasts that no hidden variable, reference or removed direction reaches.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from lgm.spectra import Spectra
+from lgm.spectra.loudness import outer
+from lgm.spectra.whittle import loadings_from_low_rank
+
+if TYPE_CHECKING:
+    from lgm.network.models import PrecisionModel
+
+
+@dataclass(frozen=True, eq=False)
+class OneStep:
+    """Attributes, each (F, p, p) and on the scale where K has a unit diagonal:
+    sparse: K.
+    filters: P, for the coefficients as they are in the spectra.
+    expected: P Σ P.
+    """
+
+    sparse: np.ndarray
+    filters: np.ndarray
+    expected: np.ndarray
+
+    @classmethod
+    def of(cls, model: "PrecisionModel") -> "OneStep":
+        K, contrasts = model.sparse, model.scales[:, :, None] * model.basis
+        P = contrasts @ np.linalg.solve(contrasts.mT @ np.linalg.solve(K, contrasts), contrasts.mT)
+        if model.n_hidden:
+            A = loadings_from_low_rank(K, model.low_rank, model.n_hidden)
+            seen = P @ A
+            P = P - seen @ np.linalg.pinv(A.conj().mT @ seen, rtol=1e-9, hermitian=True) @ seen.conj().mT
+        roots = np.sqrt(np.einsum("fii->fi", K).real)
+        P = P / roots[:, :, None]
+        expected = P @ np.linalg.solve(K - model.low_rank + model.offset, P.conj().mT)
+        return cls(K / outer(roots), P / model.scales[:, None], expected)
+
+    def filtered(self, matrices: np.ndarray) -> np.ndarray:
+        """P S P, of spectral `matrices` (..., F, p, p)."""
+        return self.filters @ matrices @ self.filters.conj().mT
+
+    def energies(self, filtered: np.ndarray, n_samples: np.ndarray) -> np.ndarray:
+        """(..., p, p) |K̂|² as a mean over blocks, less what noise adds to it, from `n_samples` (..., F).
+
+        Each channel keeps the power that the fit gave it, so that a louder channel is no stronger pair.
+        """
+        power = np.einsum("fii->fi", self.expected).real.clip(1e-12)
+        gains = np.sqrt(power / np.einsum("...ii->...i", filtered).real.clip(1e-12))
+        stepped = self.sparse + self.expected - filtered * gains[..., None] * gains[..., None, :]
+        noise = outer(power) / n_samples[..., None, None]
+        return np.mean(stepped.real**2 + stepped.imag**2 - noise, axis=-3)
+
+
+def as_strength(energies: np.ndarray, spectra: Spectra) -> np.ndarray:
+    """(..., p, p) a root that stays positive where noise has taken `energies` below zero.
+
+    It bends over their standard error, as the band and the length alone give it. So it is the same rising
+    function for all recordings of a study, and adds no bias to a test of ranks.
+    """
+    error = np.sqrt(len(spectra.limits)) / ((spectra.band[1] - spectra.band[0]) * spectra.seconds)
+    squares = (energies + np.hypot(energies, error)) / 2
+    return np.sqrt(np.minimum((squares + squares.mT) / 2, 1)) * ~np.eye(energies.shape[-1], dtype=bool)
+
+
+def pair_strengths(model: "PrecisionModel", spectra: Spectra) -> np.ndarray:
+    """(p, p) for a model that was fitted to these spectra."""
+    step = OneStep.of(model)
+    return as_strength(step.energies(step.filtered(spectra.matrices), spectra.n_samples), spectra)
