@@ -21,6 +21,7 @@ trust:
   min_coherence: 0.1  # the weakest partial coherence that counts as an edge; see docs/selection.md
   error_rate: 0.02  # the chance of any false edge in a recording without edges
 
+events: null  # epochs as conditions, such as {after: [stimulus, 0, 1], before: [stimulus, -1, 0]}
 seconds: null  # of clean data from each recording; null takes the length that they have in common
 held_out: false  # also score each model on segments that it was not fitted to
 resamples: 0  # for each edge's frequency and an interval for the hidden count
@@ -51,6 +52,7 @@ hydra:
         lgm data=bids data.root=FOLDER data.group=COLUMN    compare the groups of a BIDS data set
         lgm data=table data.path=cohort.xlsx                ... of a table with path, subject and group
         lgm experiment=fit data=file data.path=rest.edf     fit recordings that have no groups
+        lgm experiment=evaluate experiment.study=FOLDER     new statistics from a finished run
         lgm -m estimator=latent_glasso,glasso               sweep over choices
         lgm experiment=compare                              compare the jobs of the latest sweep
 

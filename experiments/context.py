@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hydra.utils import instantiate
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from lgm.drawing.style import Picture
     from lgm.study import Study
 
 
@@ -24,6 +25,11 @@ class Job:
     @property
     def is_simulated(self) -> bool:
         return self.choices["data"] == "simulated"
+
+    @property
+    def events(self) -> Any:
+        events = self.config.events
+        return OmegaConf.to_container(events, resolve=True) if OmegaConf.is_config(events) else events
 
     def build(self, group: str) -> Any:
         """The object that a config group describes."""
@@ -44,7 +50,7 @@ class Results:
         tables: by name, each written as NAME.csv.
         study: saved as study.zip, and each of its networks as networks/RECORDING.BAND.npz.
         logged: the tables for W&B, without whatever is private.
-        figures: PNG by name. None names a subject.
+        figures: by name, each written as PNG and PDF. None names a subject.
         traces: the ELBO of each band, by step.
         record: what run.json keeps for `experiment=compare`.
     """
@@ -55,6 +61,6 @@ class Results:
     tables: Mapping[str, "pd.DataFrame"] = field(default_factory=dict)
     study: "Study | None" = None
     logged: Mapping[str, "pd.DataFrame"] = field(default_factory=dict)
-    figures: Mapping[str, bytes] = field(default_factory=dict)
+    figures: Mapping[str, "Picture"] = field(default_factory=dict)
     traces: "pd.DataFrame | None" = None
     record: Mapping[str, Any] = field(default_factory=dict)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lgm.evaluation import check_design, evaluate
+from lgm.evaluation.overview import band_overviews
 from lgm.report.study_report import StudyReport
 from lgm.study import Study
 
@@ -16,11 +17,14 @@ from .sweep import RECORD
 def run(job: Job) -> Results:
     folder, design = Path(str(job.config.experiment.study)).expanduser(), job.build("design")
     study = Study.load(folder)
+    study = replace(study, recordings=design.relabelled(study.recordings))
     check_design(study.recordings, design, list(study.bands))
     earlier = json.loads((folder / RECORD).read_text("utf-8")) if (folder / RECORD).is_file() else {}
     evaluation = evaluate(study, design)
     simulated = earlier.get("simulated", False)
-    report = StudyReport(study, evaluation.primary_band, evaluation.null, evaluation, simulated)
+    report = StudyReport(
+        study, band_overviews(study), evaluation.primary_band, evaluation.null, evaluation, simulated
+    )
     results = study_results(job, report, design.level)
     # The networks stay where they are. `data` is not this job's, so the earlier run says what it was.
     return replace(

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from lgm.evaluation.checks.null import primary_null
+from lgm.evaluation.overview import band_overviews
 from lgm.report.study_report import StudyReport
 
 from .context import Job, Results
@@ -13,8 +14,10 @@ def run(job: Job) -> Results:
     steps, design = build_steps(job), job.build("design")
     bands = list(job.build("bands"))
     controls = replace(design.controls(bands), other_reference=False)  # there is no finding to check
-    study = fit_cohort(job, chosen_recordings(list_cohort(job), design), steps, controls)
+    study = fit_cohort(job, chosen_recordings(list_cohort(job, design), design), steps, controls)
     nulls, notes = primary_null(study, design)
     study = replace(study, notes=[*study.notes, *notes])
-    report = StudyReport(study, design.primary(bands), nulls, simulated=job.is_simulated)
+    report = StudyReport(
+        study, band_overviews(study), design.primary(bands), nulls, simulated=job.is_simulated
+    )
     return study_results(job, report, design.level)

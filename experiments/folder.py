@@ -19,6 +19,8 @@ TABLES = (
     "excluded",
     "null_edges",
     "people",
+    "tests",
+    "nodes",
     "edge_tests",
     "comparison",
     "region_edges",
@@ -64,11 +66,11 @@ def write_results(results: Results, metrics: Mapping[str, Any], folder: Path) ->
     write_json(folder / "metrics.json", metrics)
     if results.page:
         write_text(folder / "report.html", results.page)
-    paths = {name: folder / "figures" / f"{name}.png" for name in results.figures}
-    for name, path in paths.items():
-        with atomic_path(path) as temporary:
-            temporary.write_bytes(results.figures[name])
-    return paths
+    for name, picture in results.figures.items():
+        for suffix, content in (("png", picture.png), ("pdf", picture.pdf)):
+            with atomic_path(folder / "figures" / f"{name}.{suffix}") as temporary:
+                temporary.write_bytes(content)
+    return {name: folder / "figures" / f"{name}.png" for name in results.figures}
 
 
 def write_json(path: Path, values: Mapping[str, Any]) -> None:

@@ -19,7 +19,13 @@ METHOD = {"preprocess", "bands", "copula", "spectrum", "estimator", "selection",
 NUMBERS_ONLY = {"experiment", "design", "seconds", "held_out", "resamples", "seed"}
 CHOICES = METHOD | {"experiment", "data", "design", "logger", "preset", "device"}
 CHOICES |= {"experiment.simulators", "experiment.marginals"}
-CHOICES |= {"design.by", "design.features", "design.primary_band", "design.primary_measure"}
+CHOICES |= {
+    "design.by",
+    "design.features",
+    "design.primary_band",
+    "design.primary_measure",
+    "design.correction",
+}
 # How a job is run, which says nothing of what it computes.
 PLUMBING = {"logger", "n_jobs", "cache_dir", "progress", "hydra"}
 WORD = re.compile(r"[\w+-]+")

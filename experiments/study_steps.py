@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from omegaconf import OmegaConf
 
 from lgm.errors import InputError
 from lgm.evaluation import Design
+from lgm.evaluation.design import GRAPH_MEASURES
 from lgm.evaluation.overview import elbo_traces, study_metrics
 from lgm.files import write_csv
 from lgm.recordings import Cohort
@@ -20,20 +22,11 @@ from lgm.study import Controls, Study, run_study
 from lgm.study.plan import EXCLUDED_COLUMNS
 
 from .context import Job, Results
+from .folder import TABLES
 from .privacy import public_subjects
 
 EXCLUDED = "excluded.csv"
-TABLES = (
-    "subjects",
-    "edges",
-    "excluded",
-    "quality",
-    "null_edges",
-    "people",
-    "edge_tests",
-    "region_edges",
-    "region_tests",
-)
+AS_NODES = {"channel_a": "node_a", "channel_b": "node_b"}
 
 
 def build_steps(job: Job) -> dict[str, Any]:
@@ -43,12 +36,13 @@ def build_steps(job: Job) -> dict[str, Any]:
     return steps if getattr(steps["estimator"], "trust", None) else steps | {"trust": job.build("trust")}
 
 
-def list_cohort(job: Job) -> Cohort:
+def list_cohort(job: Job, design: Design) -> Cohort:
     """The recordings of `data`. From here on, the job's folder says who was left out, however it ends."""
     cohort: Cohort = job.build("data")
-    _protect_inputs(job, cohort)
+    protect_inputs(job, cohort)
     write_csv(job.folder / EXCLUDED, pd.DataFrame(list(cohort.excluded), columns=EXCLUDED_COLUMNS))
-    return cohort
+    cohort = cohort if job.events is None else cohort.with_events(job.events)
+    return replace(cohort, table=design.relabelled(cohort.table))
 
 
 def chosen_recordings(cohort: Cohort, design: Design) -> Cohort:
@@ -91,7 +85,7 @@ def fit_cohort(
 
 def study_results(job: Job, report: StudyReport, level: float) -> Results:
     study, evaluation = report.study, report.evaluation
-    figures, tables = study_figures(report), _tables(report)
+    figures, tables = study_figures(report, job.cores), _tables(report)
     subjects = tables["subjects"]
     data = OmegaConf.to_yaml(job.config.data, resolve=True)
     return Results(
@@ -124,16 +118,19 @@ def _tables(report: StudyReport) -> dict[str, pd.DataFrame]:
     }
     if nulls := {band: null.edges for band, null in report.nulls.items() if len(null.edges)}:
         tables["null_edges"] = pd.concat(nulls, names=["band"]).reset_index("band")
-    if report.evaluation:
-        tables |= {"people": report.evaluation.values, "edge_tests": report.evaluation.edges}
     if study.regions:
         tables["region_edges"] = study.region_edges_table()
-    if report.evaluation and (family := report.evaluation.regions):
-        tables["region_tests"] = family.edges.rename(columns={"channel_a": "node_a", "channel_b": "node_b"})
+    if evaluation := report.evaluation:
+        tables |= {"people": evaluation.values, "tests": evaluation.table, "edge_tests": evaluation.edges}
+        if family := evaluation.regions:
+            tables["people"] = evaluation.values.merge(family.values)
+            tables["region_tests"] = family.edges.rename(columns=AS_NODES)
+        if any(name in GRAPH_MEASURES for name in evaluation.design.measures):
+            tables["nodes"] = study.nodes_table(evaluation.design.densities)
     return tables
 
 
-def _protect_inputs(job: Job, cohort: Cohort) -> None:
+def protect_inputs(job: Job, cohort: Cohort) -> None:
     """A user's own subjects.csv may lie in the folder that they chose for the results."""
     inputs = [path for path in (job.config.data.get("path"), *cohort.sources) if isinstance(path, str | Path)]
     outputs = {(job.folder / f"{name}.csv").resolve() for name in TABLES}

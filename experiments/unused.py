@@ -13,14 +13,18 @@ from . import shipped
 # What each experiment reads. These list what is used, so a new setting is refused until it is put here.
 EVERY_JOB = ("experiment", "logger", "preset", "n_jobs", "hydra")
 FITTING = ("preprocess", "bands", "copula", "spectrum", "estimator", "regions", "progress")
-STUDY = (*FITTING, "data", "seconds", "held_out", "resamples", "cache_dir", "trust.error_rate")
+STUDY = (*FITTING, "data", "events", "seconds", "held_out", "resamples", "cache_dir", "trust.error_rate")
 PRIMARY_BAND = ("design._target_", "design.primary_band")
-CHOSEN_RECORDINGS = ("design.condition", "design.group")
+CHOSEN_RECORDINGS = ("design.condition", "design.group", "design.condition_names", "design.group_names")
+PERMUTATIONS = tuple(
+    f"design.{name}" for name in ("correction", "nbs_threshold", "n_permutations", "level", "seed")
+)
 DIPOLE_NULL = ("design.null_recordings", "design.level", "design.seed")
 READS = {
     "cohort": (*STUDY, "design"),
     "fit": (*STUDY, *PRIMARY_BAND, *CHOSEN_RECORDINGS, *DIPOLE_NULL),
     "evaluate": ("design",),
+    "contrast": (*FITTING, "data", "events", "trust.error_rate", "design._target_", *PERMUTATIONS),
     "recovery": (*FITTING, *PRIMARY_BAND),
     "compare": (),
     "workspace": ("bands", *PRIMARY_BAND),
@@ -29,6 +33,7 @@ READS = {
 BY_REFERENCE = ("selection", "trust", "device")
 INSTEAD = {
     "fit": {"design": "It compares nothing: experiment=cohort does, given two groups or conditions."},
+    "contrast": {"": "It compares the trials of one recording."},
     "evaluate": {"": "It takes the networks as they were fitted."},
     "recovery": {
         "seconds": "Use experiment.seconds.",
@@ -123,6 +128,12 @@ class JobSettings:
                 ("regions.atlas", "regions.lead_field", "regions.most_overlap"),
                 "recovery scores the template's lobes.",
             )
+        if value("design.correction") != "nbs":
+            yield ("design.nbs_threshold",), "it needs design.correction=nbs."
+        if not value("design.contrasts"):
+            yield ("design.sets",), "name the sets to test in design.contrasts."
+        if not value("design.measures") and str(value("design.primary_measure")).startswith("n_"):
+            yield ("design.densities",), "name a graph measure in design.measures."
         if value("preprocess.artefact_factor") is None:
             yield ("preprocess.artefact_spread",), "preprocess.artefact_factor=null cuts no artefacts."
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from lgm.errors import InputError
 from lgm.evaluation import FEATURE_SETS
-from lgm.network.measures import MEASURES, REGION_MEASURES, plotted_measures
+from lgm.network.measures import MEASURES, REGION_MEASURES, tested_measures
 
 from .context import Job, Results
 from .tracking import import_wandb
@@ -41,7 +41,7 @@ def build_workspace(entity: str, project: str, name: str = "lgm", band: str = "b
 
     sections = {
         "Group differences": [
-            *(bars(MEASURES[name].noun.capitalize(), f"{band}/{name}/mean") for name in plotted_measures()),
+            *(bars(MEASURES[name].noun.capitalize(), f"{band}/{name}/mean") for name in tested_measures()),
             bars("Difference in edges", *with_interval(f"{band}/n_edges/difference")),
             bars("Corrected p within the job", f"{band}/n_edges/p_corrected", f"{band}/n_hidden/p_corrected"),
             bars("Findings", "findings/n_significant", "findings/n_holding"),

@@ -17,6 +17,7 @@ from .network import Network as Network
 from .recordings import Preprocess as Preprocess
 from .recordings import Recording as Recording
 from .recordings import load_recording as load_recording
+from .recordings.events import Around as Around
 from .solver import solve as solve
 from .spectra import Multitaper as Multitaper
 from .spectra import Spectra as Spectra
@@ -28,3 +29,7 @@ from .spectra.copula import GaussianCopula as GaussianCopula
 from .spectra.copula import NoCopula as NoCopula
 from .spectra.whittle import standardize as standardize
 from .trust import Trust as Trust
+from .within.trials import Contrast as Contrast
+from .within.trials import contrast as contrast
+from .within.windows import NetworkSeries as NetworkSeries
+from .within.windows import over_time as over_time

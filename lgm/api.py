@@ -42,12 +42,27 @@ def fit(
         resamples: bootstrap refits for `edge_frequency` and `hidden_interval`.
         trust: for the default estimator, and for the lagged test of one that states none of its own.
     """
-    pipeline = Pipeline(
+    pipeline = one_band(fmin, fmax, estimator, reference, preprocess, copula, spectrum, trust, resamples)
+    [spectra] = pipeline.spectra(pipeline.recording(pipeline.signals(source, sfreq, channel_names))).values()
+    return pipeline.completed(pipeline.fits([spectra])[0], spectra)
+
+
+def one_band(
+    fmin: float,
+    fmax: float,
+    estimator: Estimator | None = None,
+    reference: str | None = None,
+    preprocess: Preprocess | None = None,
+    copula: Copula | None = None,
+    spectrum: Spectrum | None = None,
+    trust: Trust | None = None,
+    resamples: int = 0,
+) -> Pipeline:
+    """The pipeline that these arguments of `fit` describe."""
+    return Pipeline(
         bands={"fmin-fmax": (fmin, fmax)},
         estimator=estimator or LatentGraphicalLasso(**given(trust=trust)),
         preprocess=replace(preprocess or Preprocess(), **given(reference=reference)),
         resamples=resamples,
         **given(copula=copula, spectrum=spectrum, trust=trust),
     )
-    [spectra] = pipeline.spectra(pipeline.recording(pipeline.signals(source, sfreq, channel_names))).values()
-    return pipeline.completed(pipeline.fits([spectra])[0], spectra)

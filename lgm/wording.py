@@ -35,6 +35,12 @@ def interval(estimate: Sequence[float | None] | None, digits: int = 2) -> str:
     return f"{value} (no interval)" if low == high == NOT_APPLICABLE else f"{value} ({low} to {high})"
 
 
+def brief_interval(estimate: Sequence[float]) -> str:
+    """The same, with the decimals that show the interval's width to two digits."""
+    width = estimate[2] - estimate[1]
+    return interval(estimate, min(6, max(1, 1 - math.floor(math.log10(width)))) if width > 1e-9 else 1)
+
+
 def p_value(p: float | None) -> str:
     if p is None or pd.isna(p):
         return NOT_APPLICABLE

@@ -10,13 +10,14 @@ from matplotlib.ticker import PercentFormatter
 
 from lgm.drawing.brain import Brain
 from lgm.drawing.head import Head
-from lgm.drawing.style import EDGE, LAGGED, MUTED, short, styled, tiles
+from lgm.drawing.style import EDGE, LAGGED, MUTED, band_name, footnote, styled, tiles
 from lgm.wording import count, ranged
 
 if TYPE_CHECKING:
     from lgm.network import Network
 
 FULL_WIDTH_COHERENCE = 0.6  # the partial coherence that gets the widest line
+WIDTHS = {f"{value:g}": value / FULL_WIDTH_COHERENCE for value in (0.1, 0.3, FULL_WIDTH_COHERENCE)}
 MOST_PATTERNS = 6
 
 
@@ -30,17 +31,8 @@ def plot_network(net: "Network", ax: Axes | None = None) -> Figure:
     if ax is None:
         import matplotlib.pyplot as plt
 
-        ax = plt.figure(figsize=(5.5, 6)).add_axes((0, 0.02, 1, 0.88))
-    if net.has_regions:
-        Brain(ax, net.nodes, net.positions).arrows(net.leads * net.strength / FULL_WIDTH_COHERENCE, LAGGED)
-        ax.set_title(f"{_edge_count(net)} between regions")
-    else:
-        head = Head(ax, net.channels, net.positions)
-        _draw_edges(head, net)
-        _draw_lags(head, net)
-        lagged = f", {net.n_lagged} lagged" if net.lags_tested else ""
-        hidden = _hidden_count(net) + ("" if net.converged else " (not converged)")
-        ax.set_title(f"{_edge_count(net)}{lagged}\n{hidden}")
+        ax = plt.figure(figsize=(5.5, 6)).add_axes((0, 0.05, 1, 0.85))
+    _draw_network(net, ax, None).scale(_width_is(net), WIDTHS, of_figure=False)
     figure = ax.get_figure(root=True)
     assert isinstance(figure, Figure)
     return figure
@@ -52,8 +44,8 @@ def plot_bands(networks: Mapping[str, "Network"]) -> Figure:
     columns = min(3, len(networks))
     figure, axes = tiles(-(-len(networks) // columns), columns, title=0.5)
     for ax, (band, net) in zip(axes.flat, networks.items(), strict=False):
-        plot_network(net, ax)
-        ax.set_title(f"{short(band)}: {ax.get_title()}")
+        head = _draw_network(net, ax, band)
+    head.scale(_width_is(net), WIDTHS)
     return figure
 
 
@@ -69,11 +61,13 @@ def plot_marginal_and_conditional(net: "Network") -> Figure:
     marginal.set_title(f"Marginal\n{count(np.triu(net.marginal_adjacency, 1).sum(), 'edge')}")
     _draw_edges(Head(conditional, net.channels, net.positions), net)
     conditional.set_title(f"Given {_hidden_count(net)}\n{_edge_count(net)}")
-    _draw_lags(Head(lagged, net.channels, net.positions), net)
+    _draw_lags(head := Head(lagged, net.channels, net.positions), net)
+    head.scale(f"{band_name(None, net.band)}. Width: {_width_is(net)}", WIDTHS)
     lagged.set_title(f"Lagged\n{count(net.n_lagged, 'edge') if net.lags_tested else 'not tested'}")
     for ax, (title, values) in zip(others, extras.items(), strict=True):
         assert values is not None
-        Head(ax, net.channels, net.positions).edges(values * (values >= 0.1), EDGE)
+        (head := Head(ax, net.channels, net.positions)).edges(values * (values >= 0.1), EDGE)
+        head.note("from 0.1, and widest at 1")
         ax.set_title(f"{title}\n{count(np.triu(values >= 0.9, 1).sum(), 'edge')} at 0.9 or more")
     return figure
 
@@ -85,6 +79,7 @@ def plot_hidden(net: "Network") -> Figure:
     rows = 1 if len(patterns) <= 2 else 2
     figure, axes = tiles(rows, 2 * (len(patterns) + 1) // rows, size=1.6, title=0.3)
     axes = axes.reshape(2, -1)
+    footnote(figure, f"{band_name(None, net.band)}. Shown: {len(patterns)} of {_hidden_count(net)}.")
     if not len(patterns):
         figure.text(0.5, 0.5, "No hidden variable was found.", ha="center", color=MUTED)
         return figure
@@ -100,6 +95,23 @@ def plot_hidden(net: "Network") -> Figure:
     return figure
 
 
+def _draw_network(net: "Network", ax: Axes, band: str | None) -> Head:
+    head = (Brain if net.has_regions else Head)(ax, net.nodes, net.positions)
+    _draw_lags(head, net)
+    if net.has_regions:
+        ax.set_title(f"{band_name(band, net.band)}\n{_edge_count(net)} between regions")
+        return head
+    _draw_edges(head, net)
+    lagged = f", {net.n_lagged} lagged" if net.lags_tested else ""
+    hidden = _hidden_count(net) + ("" if net.converged else " (not converged)")
+    ax.set_title(f"{band_name(band, net.band)}: {_edge_count(net)}{lagged}\n{hidden}")
+    return head
+
+
+def _width_is(net: "Network") -> str:
+    return "strength" if net.has_regions else "partial coherence, or lagged strength"
+
+
 def _draw_edges(head: Head, net: "Network") -> None:
     if net.has_edges:
         head.edges(net.weights / FULL_WIDTH_COHERENCE, EDGE, net.lasting)
@@ -108,7 +120,9 @@ def _draw_edges(head: Head, net: "Network") -> None:
 
 
 def _draw_lags(head: Head, net: "Network") -> None:
-    head.arrows((net.lagged & net.leads) * (0.2 + net.lagged_strength), LAGGED)
+    head.arrows(
+        (net.lagged & net.leads) * np.maximum(net.lagged_strength / FULL_WIDTH_COHERENCE, 1e-6), LAGGED
+    )
 
 
 def _edge_count(net: "Network") -> str:

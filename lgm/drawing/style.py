@@ -1,21 +1,25 @@
 """The look that all figures share."""
 
 import io
+import textwrap
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 
 INK, MUTED, FAINT = "#22303c", "#66727d", "#d5dbe0"
 EDGE, LAGGED = "#3d5a73", "#d1495b"
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 GROUP_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
 PAGE_WIDTH = 10.0  # inches
-DPI = 144
+DPI = 300
+FOOT = 0.32  # inches under the panels, for the band and the scale
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a group called $x$ stays text
@@ -32,6 +36,7 @@ STYLE: dict[Any, Any] = {
     "xtick.labelcolor": INK,
     "ytick.labelcolor": INK,
     "legend.frameon": False,
+    "pdf.fonttype": 42,  # journals refuse Matplotlib's default, and editors cannot change its text
 }
 
 Arguments = ParamSpec("Arguments")
@@ -61,9 +66,9 @@ def tiles(rows: int, columns: int, size: float = 3.3, title: float = 0.45) -> tu
     They are placed at once, so that a head knows its size when it chooses the size of its labels.
     """
     size = min(size, PAGE_WIDTH / columns)
-    height, margin = rows * (size + title), (1 - columns * size / PAGE_WIDTH) / 2
+    height, margin = rows * (size + title) + FOOT, (1 - columns * size / PAGE_WIDTH) / 2
     figure = Figure(figsize=(PAGE_WIDTH, height))
-    frame = {"left": margin, "right": 1 - margin, "bottom": 0, "top": 1 - title / height}
+    frame = {"left": margin, "right": 1 - margin, "bottom": FOOT / height, "top": 1 - title / height}
     axes = figure.subplots(
         rows, columns, squeeze=False, gridspec_kw={**frame, "wspace": 0, "hspace": title / size}
     )
@@ -82,11 +87,40 @@ def short(text: object, width: int = 22) -> str:
     return text if len(text) <= width else text[: width - 1 - width // 3] + "…" + text[-(width // 3) :]
 
 
+def footnote(figure: Figure, text: str) -> None:
+    """What a figure must say of itself once it has left its page."""
+    if figure.get_layout_engine():
+        figure.supxlabel(textwrap.fill(text, 170), size=8, color=MUTED)
+    else:
+        figure.text(0.5, 0.08 / figure.get_figheight(), text, size=8, color=MUTED, ha="center")
+
+
+def band_name(name: str | None, limits: Sequence[float]) -> str:
+    """Such as "alpha, 8-13 Hz"."""
+    hertz = f"{limits[0]:g}-{limits[1]:g} Hz"
+    return hertz if name in (None, hertz) else f"{short(name)}, {hertz}"
+
+
+class Picture(NamedTuple):
+    """A figure as files: for print, and at half the resolution for a page."""
+
+    png: bytes
+    pdf: bytes
+    preview: bytes
+
+
 @styled
-def png(figure: Figure) -> bytes:
-    buffer = io.BytesIO()
+def picture(figure: Figure) -> Picture:
+    files = png, pdf, preview = io.BytesIO(), io.BytesIO(), io.BytesIO()
     with warnings.catch_warnings():
         # The page's text shows a name that the figure's font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure.savefig(buffer, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
-    return buffer.getvalue()
+        figure.set_dpi(DPI)
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()
+        image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        figure.set_layout_engine("none")  # it has been laid out
+        figure.savefig(pdf, format="pdf", dpi=DPI, metadata={"CreationDate": None})
+    image.save(png, "png", dpi=(DPI, DPI), compress_level=2)
+    image.reduce(2).save(preview, "png", compress_level=3)
+    return Picture(*(file.getvalue() for file in files))

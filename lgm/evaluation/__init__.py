@@ -6,7 +6,7 @@ from lgm.evaluation.decoding.transformer import Features
 from lgm.evaluation.design import FEATURE_SETS, Design
 from lgm.evaluation.evaluate import evaluate
 from lgm.evaluation.results import Evaluation
-from lgm.evaluation.statistics.covariates import check_design
+from lgm.evaluation.terms import check_design
 
 __all__ = [
     "FEATURE_SETS",

@@ -1,6 +1,6 @@
 """An evaluation as flat metrics, for metrics.json and W&B.
 
-No key or value holds the name of a subject, a group or a covariate.
+No key or value holds the name of a subject, a group, a covariate, a set or a user's measure.
 """
 
 import math
@@ -8,7 +8,7 @@ from typing import Any
 
 from lgm.evaluation.design import FEATURE_SETS
 from lgm.evaluation.results import CHECKS, Estimate, Evaluation, Family, Finding
-from lgm.network.measures import MEASURES, REGION_MEASURES, tested_measures
+from lgm.network.measures import ALL_MEASURES, MEASURES, tested_measures
 from lgm.study.null import MATCHED
 
 Metrics = dict[str, Any]
@@ -36,13 +36,14 @@ def flat_metrics(evaluation: Evaluation) -> Metrics:
         **_finding("primary", primary),
         **_interval("classification/network/gain_over_band_power", evaluation.network_gain),
     }
+    measures = {**ALL_MEASURES, **evaluation.measures}
     for band in evaluation.bands:
         metrics |= _band(evaluation, band) | _null(evaluation, band)
-        for measure in tested_measures():
-            metrics |= _measure(evaluation, evaluation, band, measure)
-        for measure in tested_measures(REGION_MEASURES):
-            metrics |= _measure(evaluation, evaluation.regions, band, measure)
-        metrics |= _pairs(f"{band}/regions", evaluation.regions, band)
+        for name in tested_measures(measures):
+            metrics |= _measure(evaluation, f"{band}/{measures[name].public_name or name}", band, name)
+        for suffix, term in _suffixes(evaluation).items():
+            metrics |= _pairs(f"{band}/edges{suffix}", evaluation, band, term)
+            metrics |= _pairs(f"{band}/regions{suffix}", evaluation.regions, band, term)
     for name in FEATURE_SETS:
         metrics |= _fields(f"classification/{name}", evaluation.classifiers.get(name), *_CLASSIFIER)
     return {key: _plain(value) for key, value in metrics.items()}
@@ -52,13 +53,25 @@ def _band(evaluation: Evaluation, band: str) -> Metrics:
     values = evaluation.values[evaluation.values["band"] == band]
     return {
         **{f"{band}/{measure}/mean": values[measure].mean() for measure in MEASURES},
-        **_pairs(f"{band}/edges", evaluation, band),
         **_fields(f"{band}/sparsity", evaluation.sparsity_classifiers.get(band), *_CLASSIFIER),
     }
 
 
-def _pairs(prefix: str, family: Evaluation | Family | None, band: str) -> Metrics:
-    edges = None if family is None else family.edges[family.edges["band"] == band]
+def _suffixes(evaluation: Evaluation) -> dict[str, str]:
+    """Each term's name, by what its keys add. Those of the first comparison add nothing."""
+    names = [term.name for term in evaluation.terms if not term.is_score] or ["group"]
+    # Only the interactions of three or more conditions have longer names, which hold the user's.
+    public = [name if name.isalpha() else f"interaction_{k}" for k, name in enumerate(names[1:])]
+    scores = {f"/score_{number}": name for number, name in enumerate(evaluation.design.scores, start=1)}
+    return dict(zip(["", *(f"/{name}" for name in public)], names, strict=True)) | scores
+
+
+def _pairs(prefix: str, family: Evaluation | Family | None, band: str, term: str) -> Metrics:
+    edges = (
+        None
+        if family is None
+        else family.edges[(family.edges["band"] == band) & (family.edges["term"] == term)]
+    )
     clearest = edges.loc[edges["p_corrected"].idxmin()] if edges is not None and len(edges) else {}
     return {
         f"{prefix}/n_differing": None if edges is None else edges["significant"].sum(),
@@ -67,17 +80,23 @@ def _pairs(prefix: str, family: Evaluation | Family | None, band: str) -> Metric
     }
 
 
-def _measure(evaluation: Evaluation, family: Evaluation | Family | None, band: str, measure: str) -> Metrics:
-    key, prefix = (band, measure), f"{band}/{measure}"
-    tests, correlated = (family.tests, family.correlations) if family else ([], [])
-    test = next((t for t in tests if (t.band, t.measure) == key), None)
-    finding = next((f for f in evaluation.findings if f.test is test), None)
-    metrics = _fields(prefix, test, *_TEST) | _finding(prefix, finding)
-    for place, group in zip(("first", "second"), (0, 1), strict=True):
-        metrics[f"{prefix}/median_{place}"] = test and test.medians[test.pair[group]]
-    correlations = {c.score: c for c in correlated if (c.band, c.measure) == key}
-    for number, score in enumerate(evaluation.design.scores, start=1):
-        metrics |= _fields(f"{prefix}/score_{number}", correlations.get(score), *_CORRELATION)
+def _measure(evaluation: Evaluation, prefix: str, band: str, measure: str) -> Metrics:
+    key, metrics = (band, measure), Metrics()
+    tests = {t.term: t for family in evaluation.families for t in family.tests if (t.band, t.measure) == key}
+    correlations = {c.score: c for c in evaluation.all_correlations if (c.band, c.measure) == key}
+    findings = {
+        f.test.term: f
+        for f in evaluation.findings
+        if (f.test.band, f.test.measure) == key and not f.test.pairs
+    }
+    for suffix, term in _suffixes(evaluation).items():
+        metrics |= _finding(prefix + suffix, findings.get(term))
+        if term in evaluation.design.scores:
+            metrics |= _fields(prefix + suffix, correlations.get(term), *_CORRELATION)
+            continue
+        metrics |= _fields(prefix + suffix, test := tests.get(term), *_TEST)
+        for place, group in zip(("first", "second"), (0, 1), strict=True):
+            metrics[f"{prefix}{suffix}/median_{place}"] = test and test.medians[test.pair[group]]
     return metrics
 
 

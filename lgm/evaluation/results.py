@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from lgm.evaluation.design import Design
+from lgm.evaluation.people import People, Term
+from lgm.network.measures import Measure
 
 Outcome = Literal["passed", "failed", "cannot tell", "not checked", "not applicable"]
 Verdict = Literal["holds", "does not hold", "cannot tell", "not fully checked", "no difference found"]
-CHECKS = ("reference", "quality", "power", "quality_classifier", "tradeoff")
+CHECKS = ("reference", "quality", "power", "quality_classifier", "tradeoff", "specificity")
 
 
 class Estimate(NamedTuple):
@@ -23,7 +25,7 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True)
 class GroupTest:
-    """One measure in one band, compared between the groups.
+    """One measure in one band, compared between the groups or correlated with a score.
 
     Attributes:
         test: the test's name, for a Methods paragraph.
@@ -31,11 +33,14 @@ class GroupTest:
         pair: the two groups that `difference` and `effect` describe, first minus second. Of more than two
             groups these are the two furthest apart, and the intervals are widened for that choice.
         difference: in the measure's own unit (the difference of means, or a regression coefficient).
-        effect: Cliff's delta, P(first > second) − P(first < second), from −1 to 1.
+        effect: Cliff's delta, P(first > second) − P(first < second), from −1 to 1. For a score, it and
+            `difference` are Spearman's ρ.
         p_value: adjusted for the design's covariates, not corrected for the number of tests.
         p_without_covariates: the same as `p_value` where there are none.
-        p_corrected: over all bands and measures; `significant` goes by this one.
+        p_corrected: over all of the study's tests; `significant` goes by this one.
         channels: the pair whose strength was tested, where `measure` is "edge", "lagged" or "region".
+        term: "group", "condition", "interaction" or a score's name.
+        pairs: that pair, or those of a component, whose mean strength was then tested.
     """
 
     band: str
@@ -50,6 +55,8 @@ class GroupTest:
     p_corrected: float
     significant: bool
     channels: tuple[str, str] | None = None
+    term: str = "group"
+    pairs: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -156,7 +163,7 @@ class DipoleNull:
 
 @dataclass(frozen=True, eq=False)
 class Family:
-    """The tests of one kind of network, which share one error rate. `Evaluation` describes the fields."""
+    """The tests of one kind of network. `Evaluation` describes the fields."""
 
     values: pd.DataFrame
     tests: list[GroupTest]
@@ -169,22 +176,24 @@ class Evaluation:
     """Everything that `evaluate` found.
 
     Attributes:
-        by: the column compared.
-        groups: how many people each group has, in the order compared.
+        by: the column compared; of two, the first.
+        groups: how many people each of its groups has, in the order compared.
         paired: whether the same people are in every group.
-        people: a row per person and group: subject, group, n_recordings.
-        rows: for each group, the positions of its recordings in the study.
-        values: a row per person, group and band: subject, group, band, n_edges, sparsity, n_hidden,
-            n_lagged. These are the numbers tested (means over a person's recordings); NaN where the model
-            has none.
-        tests: for each band and each measure that the model has.
-        findings: the primary test first, then the significant counts, then the significant edges.
-        edges: a row per band, kind ("edge" or "lagged") and channel pair that anybody has: band, kind,
-            channel_a, channel_b, higher (the group where it is strongest), effect, p_corrected,
-            significant, verdict. `effect` is the first group's Cliff's delta against the rest.
-            It and `higher` are given the covariates, and within people when paired.
+        people: a row per person and group: subject, group, n_recordings. Where both columns are compared,
+            a row per condition too.
+        rows: for each group, or each group and condition, the positions of its recordings in the study.
+        values: `people` in each band, with a column for each measure. These are the numbers tested (means
+            over a person's recordings); NaN where the model has none.
+        tests: for each band, each measure that the model has, and each term but the scores.
+        findings: the primary test first, then the significant measures, then the significant pairs.
+        edges: a row per term, band, kind ("edge" or "lagged") and channel pair. docs/statistics.md has
+            its columns.
         regions: the same four for the networks between regions, if the study has them. Their pairs are of the
-            kind "region", and their findings follow the others.
+            kind "region".
+        table: a row for each test and correlation of a measure, as in tests.csv.
+        cells: the rows of `people`, as tests see them.
+        terms: the questions. The classifiers, `quality` and `covariates` go with the first.
+        measures: by name. `measured` has their values (recordings,) by band and name.
         quality, covariates: whether each of these differs between the groups.
         sparsity_classifiers: the paper's classifier, by band.
         classifiers: by feature set, over all bands. One that could not run is absent, and in `notes`.
@@ -209,6 +218,11 @@ class Evaluation:
     edges: pd.DataFrame
     correlations: list[Correlation]
     regions: Family | None
+    table: pd.DataFrame
+    cells: People
+    terms: list[Term]
+    measures: dict[str, Measure]
+    measured: dict[tuple[str, str], np.ndarray]
     quality: list[Balance]
     covariates: list[Balance]
     sparsity_classifiers: dict[str, Classification]
@@ -221,10 +235,16 @@ class Evaluation:
     flat: dict[str, float | int | bool | str | None] = field(default_factory=dict, repr=False)
 
     @property
+    def families(self) -> list[Family]:
+        """The scalp's tests, and then those of the regions."""
+        scalp = Family(self.values, self.tests, self.edges, self.correlations)
+        return [scalp, self.regions] if self.regions else [scalp]
+
+    @property
     def all_correlations(self) -> list[Correlation]:
         """Those of the scalp, and then of the regions."""
-        return self.correlations + (self.regions.correlations if self.regions else [])
+        return [one for family in self.families for one in family.correlations]
 
     def metrics(self) -> dict[str, float | int | bool | str | None]:
-        """Flat metrics. The keys depend on the bands and the number of scores, never on the estimator."""
+        """Flat metrics. The keys depend on the bands and the design, never on the estimator."""
         return dict(self.flat)

@@ -22,7 +22,9 @@ class Measure:
     of: its value. None means that the model has no such thing, which is not the same as none found.
     across_tradeoff: its three values with hidden variables priced low, as set and high, if that has a say.
     is_count: whether it is a whole number.
-    stands_for: a measure that it mirrors. It has no test of its own, and is plotted in that one's place.
+    stands_for: a measure that it mirrors. It has no test of its own.
+    is_shape: whether it should say something else than the mean strength does.
+    public_name: its name in metrics, where its own is the user's text.
     """
 
     noun: str
@@ -30,6 +32,12 @@ class Measure:
     across_tradeoff: Callable[[Network], np.ndarray | None] = lambda net: None
     is_count: bool = True
     stands_for: str | None = None
+    is_shape: bool = False
+    public_name: str | None = None
+
+
+def mean_strength(network: Network) -> float:
+    return float(squareform(network.strength, checks=False).mean())
 
 
 MEASURES = {
@@ -44,9 +52,7 @@ MEASURES = {
 }
 REGION_MEASURES = {
     "n_region_edges": Measure("edges between regions", lambda net: net.n_edges if net.lags_tested else None),
-    "region_strength": Measure(
-        "coupling between regions", lambda net: float(squareform(net.strength).mean()), is_count=False
-    ),
+    "region_strength": Measure("coupling between regions", mean_strength, is_count=False),
 }
 ALL_MEASURES = ChainMap(REGION_MEASURES, MEASURES)
 
@@ -57,11 +63,6 @@ def tested_measures(measures: Mapping[str, Measure] = MEASURES) -> list[str]:
 
 def measures_of(network: Network) -> dict[str, Measure]:
     return REGION_MEASURES if network.has_regions else MEASURES
-
-
-def plotted_measures() -> list[str]:
-    mirrored = {measure.stands_for for measure in MEASURES.values()}
-    return [name for name in MEASURES if name not in mirrored]
 
 
 def measure_table(networks: Sequence[Network]) -> pd.DataFrame:

@@ -11,12 +11,18 @@ class Timeline:
     starts, onsets: (k,) the samples at which the clock is set, and its time there in seconds.
     ranges: (e, 2) the samples [start, stop) that each event covers.
     texts: (e,) what each event is called.
+    marks: the sample and the name of each event itself, which an epoch need not start with.
     """
 
     starts: np.ndarray = field(default_factory=lambda: np.zeros(1, int))
     onsets: np.ndarray = field(default_factory=lambda: np.zeros(1))
     ranges: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), int))
     texts: tuple[str, ...] = ()
+    marks: tuple[tuple[int, str], ...] = ()
+
+    @property
+    def is_of_epochs(self) -> bool:
+        return len(self.starts) > 1
 
     def times(self, samples: np.ndarray, sfreq: float) -> np.ndarray:
         piece = np.searchsorted(self.starts, samples, side="right") - 1

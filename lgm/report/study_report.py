@@ -1,11 +1,10 @@
 """What the report of a study is made from."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from lgm.evaluation.overview import BandOverview, band_overviews
+from lgm.evaluation.overview import BandOverview
 from lgm.evaluation.results import DipoleNull, Evaluation
 from lgm.study import Study
 
@@ -17,14 +16,11 @@ class StudyReport:
     """`band` is the primary band, and `evaluation` is None for recordings without groups."""
 
     study: Study
+    bands: list[BandOverview]
     band: str
     nulls: dict[str, DipoleNull]
     evaluation: Evaluation | None = None
     simulated: bool = False
-
-    @cached_property
-    def bands(self) -> list[BandOverview]:
-        return band_overviews(self.study)
 
     @property
     def rows(self) -> dict[str, np.ndarray]:

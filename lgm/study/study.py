@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -13,6 +14,7 @@ import pandas as pd
 
 from lgm.errors import InputError
 from lgm.network import Network
+from lgm.network.graph import DENSITIES, node_table
 from lgm.network.measures import measure_table
 from lgm.recordings import Cohort
 from lgm.recordings.cleaning.quality import describe_file
@@ -61,6 +63,7 @@ class Study:
         other_reference: the same stretches, fitted under the other reference.
         nulls: the dipole null, by band.
         not_fitted: why "regions", "other_reference" or "nulls" could not be had.
+        events: those of `Cohort.with_events`, if the conditions are epochs.
         plan: what fits more of these recordings. It is not saved.
     """
 
@@ -90,6 +93,7 @@ class Study:
     other_reference: "Study | None" = None
     nulls: dict[str, NullFits] = field(default_factory=dict)
     not_fitted: dict[str, str] = field(default_factory=dict)
+    events: dict[str, list[Any]] = field(default_factory=dict)
     plan: Plan | None = field(default=None, metadata={"saved": False})
 
     def __repr__(self) -> str:
@@ -154,6 +158,11 @@ class Study:
         if not self.regions:
             raise InputError(f"This study has no regions. {self.not_fitted.get('regions', '')}".strip())
         return self._by_recording(Network.to_dataframe, self.regions)
+
+    def nodes_table(self, densities: Sequence[float] = DENSITIES) -> pd.DataFrame:
+        """A row per recording, band and channel or region, with its degree, strength and clustering."""
+        of_nodes = partial(node_table, densities=densities)
+        return pd.concat([self._by_recording(of_nodes, own) for own in (self.networks, self.regions) if own])
 
     def _by_recording(
         self, rows_of: Callable[[Network], pd.DataFrame], networks: dict[str, list[Network]]
@@ -220,5 +229,6 @@ def carry_out(plan: Plan) -> Study:
         steps={name: Step.of(step) for name in STEPS if (step := getattr(plan.settings, name)) is not None},
         versions={package: version(package) for package in SOFTWARE},
         not_fitted={"regions": no_regions} if no_regions else {},
+        events=dict(plan.cohort.events),
         plan=plan,
     )

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from lgm.evaluation import Design
-from lgm.evaluation.people import select_people
+from lgm.evaluation.selection import select_people
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from lgm.errors import InputError
 from lgm.evaluation import Design, check_design
-from lgm.evaluation.people import select_people
+from lgm.evaluation.selection import select_people
 
 
 def cohort(**columns):

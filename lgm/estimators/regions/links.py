@@ -57,12 +57,16 @@ def without_ghosts(energy: np.ndarray, passing: np.ndarray, crosstalk: np.ndarra
     ghosts, waiting, kept = np.zeros_like(energy), np.triu(passing), []
     while (waiting := waiting & (energy > GHOST_MARGIN**2 * ghosts)).any():
         i, k = map(int, np.unravel_index(np.argmax(energy * waiting), energy.shape))
-        leak = np.outer(crosstalk[:, i], crosstalk[:, k])
-        leak = leak + leak.T
-        ghosts += (energy - ghosts)[i, k] * leak / leak[i, k]
+        ghosts += (energy - ghosts)[i, k] * leak_from(i, k, crosstalk)
         waiting[i, k] = False
         kept.append((i, k))
     return kept
+
+
+def leak_from(i: int, k: int, crosstalk: np.ndarray) -> np.ndarray:
+    """(n, n) the energy that a coupling of parts i and k gives each pair, against their own."""
+    leak = np.outer(crosstalk[:, i], crosstalk[:, k])
+    return (leak + leak.T) / (leak[i, k] + leak[k, i])
 
 
 def direct(links: list[Link], bounds: np.ndarray) -> list[Link]:

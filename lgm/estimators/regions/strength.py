@@ -1,5 +1,7 @@
 """How much of the lagged part lies between each two parts of the brain."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from scipy import special
@@ -8,6 +10,7 @@ from torch import Tensor
 from lgm.estimators.regions.whitened import Whitened
 
 COVERAGE = 0.9
+BATCH = 8  # so that the products stay in a CPU's cache
 
 
 def energies(gains: Tensor, first: Tensor, second: Tensor | None = None) -> Tensor:
@@ -39,13 +42,20 @@ def strengths(data: Whitened, gains: Tensor) -> np.ndarray:
     return np.sqrt(np.maximum(energy - error * special.ndtri_exp(above), 0))
 
 
-def subset_energies(data: Whitened, gains: Tensor, masks: np.ndarray) -> np.ndarray:
-    """(B, n, n) the energies of the segments in each of `masks` (B, segments), less their own products."""
-    chosen, parts = data.parts.new_tensor(masks), data.parts * len(data.parts)
-    own = torch.cat([energies(gains, some) for some in parts.split(64)])
-    products = energies(gains, torch.tensordot(chosen, parts, 1)) - torch.tensordot(chosen, own, 1)
-    sizes = chosen.sum(1)[:, None, None]
-    return (products / (sizes * (sizes - 1))).cpu().numpy()
+def subset_energies(data: Whitened, gains: Tensor) -> Callable[[np.ndarray], np.ndarray]:
+    """From masks (B, segments) to their energies (B, n, n), less each segment's product with itself."""
+    parts = data.parts * len(data.parts)
+    own = torch.cat([energies(gains, some) for some in parts.split(BATCH)])
+
+    def of_subsets(masks: np.ndarray) -> np.ndarray:
+        chosen = parts.new_tensor(masks)
+        products = torch.cat(
+            [energies(gains, some) for some in torch.tensordot(chosen, parts, 1).split(BATCH)]
+        )
+        sizes = chosen.sum(1)[:, None, None]
+        return ((products - torch.tensordot(chosen, own, 1)) / (sizes * (sizes - 1))).cpu().numpy()
+
+    return of_subsets
 
 
 def familywise_p(observed: Tensor, noise: Tensor) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
-from functools import lru_cache, partial
+from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple, Self
 
@@ -89,7 +89,7 @@ class ThroughHead:
     def subset_energies(self, spectra: Spectra) -> Callable[[np.ndarray], np.ndarray]:
         """From masks (B, segments) to each subset's squared strengths (B, R, R), with the sources of all."""
         data, anatomy = self._whitened(spectra)
-        return partial(subset_energies, data, self._fitted(data, anatomy).gains)
+        return subset_energies(data, self._fitted(data, anatomy).gains)
 
     def _anatomy(self, channels: Sequence[str], positions: np.ndarray | None, derived: bool) -> Anatomy:
         if len(channels) < FEWEST_CHANNELS:

@@ -11,6 +11,7 @@ from scipy import stats
 from lgm.evaluation.people import People
 from lgm.evaluation.results import Balance
 from lgm.evaluation.statistics.covariates import is_numeric, score_values
+from lgm.evaluation.statistics.effects import effect_size
 from lgm.evaluation.statistics.intervals import cliffs_delta
 from lgm.evaluation.statistics.permutation import share_at_least
 from lgm.evaluation.statistics.ranks import holm, rank_test
@@ -39,7 +40,7 @@ def power_balance(shares: Mapping[str, np.ndarray], people: People, level: float
 
     def apart(share: np.ndarray) -> bool:
         odds = [median / max(1 - median, 1e-9) for median in map(np.median, people.split(share))]
-        return bool(max(odds) >= min(odds) * 10 ** (_NEGLIGIBLE_POWER / 10))
+        return people.change is not None or bool(max(odds) >= min(odds) * 10 ** (_NEGLIGIBLE_POWER / 10))
 
     balances = measure_balance(shares, people, level)
     return [replace(balance, differs=balance.differs and apart(shares[balance.name])) for balance in balances]
@@ -57,7 +58,7 @@ def covariate_balance(
             if people.paired and known.all():
                 balances.append(_numeric(name, values, people))
             elif not people.paired and all(sample.any() for sample in people.split(known)):
-                balances.append(_numeric(name, values[known], replace(people, labels=people.labels[known])))
+                balances.append(_numeric(name, values[known], people.take(known)))
         elif 1 < recordings[name].nunique() <= _MAX_CATEGORIES:
             balances.append(_categorical(name, recordings[name], people))
     return [_judged(balance, balance.p_value, level) for balance in balances]
@@ -85,7 +86,7 @@ def _judged(balance: Balance, p_corrected: float, level: float) -> Balance:
 def _numeric(name: str, values: np.ndarray, people: People) -> Balance:
     summary = {
         group: "not measured" if np.isnan(sample).all() else f"{np.nanmedian(sample):.3g}"
-        for group, sample in zip(people.groups, people.split(values), strict=True)
+        for group, sample in zip(people.sides, people.split(values), strict=True)
     }
     ranks = ranked(values)
     return Balance(name, summary, _separation(ranks, people), rank_test(ranks, people)[1], 1.0, False)
@@ -98,7 +99,7 @@ def _categorical(name: str, column: pd.Series, people: People) -> Balance:
         group: ", ".join(
             f"{n:.3g} {category}" for category, n in zip(indicators, sample.sum(axis=0), strict=True)
         )
-        for group, sample in zip(people.groups, people.split(shares), strict=True)
+        for group, sample in zip(people.sides, people.split(shares), strict=True)
     }
     # Pearson's chi-square, up to a factor, against its permutation distribution.
     statistic = explained(shares, people, shares[:, :0], people.shuffles(9999, seed=0)) @ (
@@ -109,5 +110,7 @@ def _categorical(name: str, column: pd.Series, people: People) -> Balance:
 
 
 def _separation(values: np.ndarray, people: People) -> float:
+    if people.score is not None:
+        return abs(effect_size(values, people, np.empty((len(people), 0)), 0.05).value)
     pairs = combinations(people.split(values), 2)
     return max(abs(cliffs_delta(first, second, people.paired, 0.05).value) for first, second in pairs)

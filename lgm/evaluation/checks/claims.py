@@ -2,10 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import comb
 
 import numpy as np
-from scipy import stats
 
 from lgm.evaluation.checks.balance import describe, ranked
 from lgm.evaluation.people import People
@@ -35,7 +33,7 @@ class Claim:
     def p_value(self, values: np.ndarray, covariates: np.ndarray) -> float:
         """Of the test's pair of groups, corrected for having picked the two that lie furthest apart."""
         two, keep = self.people.pair(self.test.pair)
-        n_pairs = comb(len(self.people.groups), 2)
+        n_pairs = self.people.n_comparisons
         # Only the side of the level matters: a hundred shuffles are expected beyond it.
         most = min(MOST_SHUFFLES, round(100 * n_pairs / self.level))
         return min(1.0, n_pairs * rank_test(values[keep], two, covariates[keep], most)[1])
@@ -78,18 +76,20 @@ def check_adjustment(
 ) -> Check:
     """Whether the effect survives adjustment for `confounds`, (n,) each, given how `balances` came out."""
     two, keep = claim.people.pair(claim.test.pair)
-    measured = [ranked(values) for values in confounds.values() if not np.isnan(values).all()]
+    scaled = ranked if two.is_ranked else np.nan_to_num
+    measured = [scaled(values) for values in confounds.values() if not np.isnan(values).all()]
     if not measured:
         return Check("not checked", f"There is no measure of {what}.")
     apart = [describe(b) for b in balances if b.differs and b.separation >= TOO_SEPARATE]
-    too_separate = f"The groups differ too much in {' and '.join(apart)} to rule that out as the cause."
+    differ = f"The {two.by}s differ too much in" if two.score is None else f"{two.by} goes too closely with"
+    too_separate = f"{differ} {' and '.join(apart)} to rule that out as the cause."
     extended = np.column_stack([claim.covariates, *measured])
     if not can_adjust(two, extended[keep]):
         return Check(
             "cannot tell", too_separate if apart else f"Too few comparable people to adjust for {what}."
         )
 
-    ranks = stats.rankdata(claim.values[keep])
+    ranks = two.ranks(claim.values[keep])
     plain, adjusted = (
         adjusted_difference(ranks, two, c[keep], claim.level).value for c in (claim.covariates, extended)
     )
@@ -111,15 +111,15 @@ def check_adjustment(
     return Check("passed", f"It survives adjustment for {what}{_change(before, after)}", after, p_value)
 
 
-def check_quality_classifier(classifier: Classification | None, level: float) -> Check:
+def check_quality_classifier(classifier: Classification | None, level: float, by: str = "group") -> Check:
     """Whether the recording set-up alone tells the groups apart."""
     if classifier is None:
         return Check("not checked", "There are too few people for the quality classifier.")
     result = f"(balanced accuracy {classifier.balanced_accuracy.value:.2f}, p = {classifier.p_value:.2g})"
     if classifier.p_value <= level:
-        sentence = f"Recording quality alone tells the groups apart {result}, so the set-up may be the cause."
+        sentence = f"Recording quality alone tells the {by}s apart {result}, so the set-up may be the cause."
         return Check("failed", sentence, p_value=classifier.p_value)
-    sentence = f"Recording quality alone does not tell the groups apart {result}."
+    sentence = f"Recording quality alone does not tell the {by}s apart {result}."
     return Check("passed", sentence, p_value=classifier.p_value)
 
 

@@ -46,9 +46,11 @@ def primary_null(
     if band not in study.nulls:
         reason = study.not_fitted.get("nulls", f"The study was fitted without one for the {band} band.")
         return {}, [f"The dipole null was not run. {reason}"]
-    held = len(study.nulls[band].matched)
-    note = f"The dipole null has {held} recordings, not {asked}: its size is set when the study is fitted."
-    return {band: _beside_null(study, band, rows, design.level, 1)}, [note] * (held != asked)
+    held, seed = len(study.nulls[band].matched), study.nulls[band].seed
+    notes = [f"The dipole null has {held} recordings, not {asked}"] * (held != asked)
+    notes += [f"The dipole null has the seed {seed}, not {design.seed}"] * (seed != design.seed)
+    notes = [f"{note}: that is set when the study is fitted." for note in notes]
+    return {band: _beside_null(study, band, rows, design.level, 1)}, notes
 
 
 def _beside_null(study: Study, band: str, rows: np.ndarray | None, level: float, n_bands: int) -> DipoleNull:

@@ -1,25 +1,16 @@
 """Columns of the cohort table as numbers for each person."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from lgm.errors import InputError
-from lgm.evaluation.design import Design
-from lgm.evaluation.people import People, find, select_people
+from lgm.evaluation.people import People, Term
+from lgm.evaluation.selection import find
 from lgm.evaluation.statistics.regression import can_adjust
-
-
-def check_design(recordings: pd.DataFrame, design: Design, bands: Sequence[str] = ()) -> None:
-    """Raise InputError if the cohort's table cannot answer `design`. Call it before fitting anything."""
-    if bands:
-        design.primary(list(bands))
-    people = select_people(recordings, design)
-    covariate_matrix(recordings, people, design.covariates)
-    for name in design.scores:
-        score_values(recordings, people, name)
 
 
 def is_numeric(column: pd.Series) -> bool:
@@ -36,15 +27,17 @@ def covariate_matrix(recordings: pd.DataFrame, people: People, names: Sequence[s
         if _numbers(column).count() > column.count() / 2:
             parts.append(score_values(recordings, people, name)[:, None])
         else:
-            parts.append(people.mean(pd.get_dummies(column)))
-    matrix = np.hstack(parts)
-    pairs = map(people.pair, combinations(people.groups, 2))
-    if names and not all(can_adjust(two, matrix[keep]) for two, keep in pairs):
+            parts.append(replace(people, weights=None).mean(pd.get_dummies(column)))
+    return np.hstack(parts)
+
+
+def check_adjustable(term: Term, names: Sequence[str]) -> None:
+    pairs = map(term.people.pair, combinations(term.people.groups, 2))
+    if term.covariates.size and not all(can_adjust(two, term.covariates[keep]) for two, keep in pairs):
         raise InputError(
-            f"Cannot adjust for {', '.join(names)}: that leaves no difference in {people.by} to test, "
-            "or too few people. Name fewer in design.covariates."
+            f"Cannot adjust for {', '.join(names) or 'the other factor'}: that leaves no difference in "
+            f"{term.people.by} to test, or too few people. Name fewer in design.covariates."
         )
-    return matrix
 
 
 def score_values(recordings: pd.DataFrame, people: People, name: str) -> np.ndarray:

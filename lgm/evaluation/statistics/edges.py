@@ -1,4 +1,4 @@
-"""Which edges differ between the groups."""
+"""Which pairs differ in their strength, or follow a score."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,88 +8,108 @@ import pandas as pd
 from scipy import stats
 
 from lgm.evaluation.design import Design
-from lgm.evaluation.people import People
+from lgm.evaluation.people import People, Term
 from lgm.evaluation.results import GroupTest
+from lgm.evaluation.statistics.correlation import correlations
 from lgm.evaluation.statistics.effects import first_against_rest, standings
 from lgm.evaluation.statistics.group_tests import compare_values
-from lgm.evaluation.statistics.permutation import share_at_least
-from lgm.evaluation.statistics.regression import explained
+from lgm.evaluation.statistics.intervals import mean_differences
+from lgm.evaluation.statistics.multiplicity import count_permutations, in_chunks, judge_pairs
+from lgm.evaluation.statistics.regression import association, degrees_of_freedom, slopes
 from lgm.network import Network
 
-_COLUMNS = ["band", "kind", "channel_a", "channel_b", "higher", "effect", "p_corrected", "significant"]
+PAIR = ["band", "kind", "channel_a", "channel_b"]
 
 
-def compare_edges(
-    networks: Mapping[str, Sequence[Network]],
-    people: People,
-    covariates: np.ndarray,
-    design: Design,
-    error_share: float = 1.0,
-) -> pd.DataFrame:
-    """Rank each edge's strength, and judge it against the largest statistic over all edges and bands.
-
-    `error_share` is the part of the study's error rate that this family may spend.
-    """
-    orders = people.shuffles(design.n_permutations, design.seed)
-    tables, largest = [], np.zeros(len(orders))
+def all_pairs(networks: Mapping[str, Sequence[Network]]) -> tuple[pd.DataFrame, np.ndarray]:
+    """A row for each band, kind and pair of nodes; and their strengths (recordings, m)."""
+    tables, strengths = [pd.DataFrame(columns=PAIR)], []
     for band, nets in networks.items():
-        a, b = np.triu_indices(len(nets[0].channels), 1)
-        channels = np.array(nets[0].channels)
-        for kind in _kinds(nets[0]):
-            values = people.mean([_strength(net, kind)[a, b] for net in nets])
-            present = values.any(axis=0)
-            ranks = stats.rankdata(values[:, present], axis=0)
-            shares = explained(ranks, people, covariates, orders)
-            largest = np.maximum(largest, shares.max(axis=1, initial=0))
-            levels = standings(ranks, people, covariates)
-            table = {
-                "band": band,
-                "kind": kind,
-                "channel_a": channels[a[present]],
-                "channel_b": channels[b[present]],
-                "higher": np.array(people.groups)[levels.argmax(axis=0)],
-                "effect": first_against_rest(levels, people),
-                "statistic": shares[0],
-            }
-            tables.append(pd.DataFrame(table))
-    edges = pd.concat(tables, ignore_index=True)
-    edges["p_corrected"] = np.minimum(share_at_least(edges["statistic"].to_numpy(), largest) / error_share, 1)
-    edges["significant"] = edges["p_corrected"] <= design.level
-    return edges[_COLUMNS]
+        a, b = np.triu_indices(len(nodes := np.array(nets[0].nodes)), 1)
+        for kind in _kinds(nets):
+            tables.append(pd.DataFrame(dict(zip(PAIR, (band, kind, nodes[a], nodes[b]), strict=True))))
+            strengths.append([strength_of(net, kind)[a, b] for net in nets])
+    return pd.concat(tables, ignore_index=True), np.hstack([np.empty((len(nets), 0)), *strengths])
 
 
-def edge_tests(
-    edges: pd.DataFrame,
-    networks: Mapping[str, Sequence[Network]],
-    people: People,
-    covariates: np.ndarray,
-    design: Design,
-) -> dict[int, GroupTest]:
-    """By row of `edges`, the significant ones as tests that can be checked. The clearest come first."""
-    found, tests = edges[edges["significant"]].sort_values("p_corrected", kind="stable"), {}
-    for row in found.itertuples():
-        channels = row.channel_a, row.channel_b
-        values = people.mean(pair_strengths(networks[row.band], row.kind, channels))
-        test = compare_values(
-            row.band, row.kind, values, people, covariates, design.level, design.n_permutations
+def compare_pairs(
+    pairs: pd.DataFrame, strengths: np.ndarray, term: Term, cells: People, design: Design, share: float = 1.0
+) -> pd.DataFrame:
+    """`all_pairs` with their tests. `share` is the part of the study's level that these may spend."""
+    people, covariates, values = term.people, term.covariates, term.people.mean(strengths)
+    if term.is_score:
+        estimates = correlations(values, people, covariates, design.level)
+        effect, higher = estimates[0], np.where(estimates[0] > 0, 0, 1)
+    else:
+        levels = standings(values, people, covariates)
+        effect, higher = first_against_rest(levels, people), levels.argmax(axis=0)
+        estimates = _first_minus_rest(values, term, design.level)
+    means = {
+        f"mean_{name}": own.mean(axis=0)
+        for name, own in zip(cells.groups, cells.split(cells.mean(strengths)), strict=True)
+    }
+    judged = permuted(pairs, people.ranks(values), term, design, share)
+    return pairs.assign(
+        higher=np.array(people.sides)[higher],
+        effect=effect,
+        p_corrected=judged.pop("p_corrected"),
+        significant=lambda table: table["p_corrected"] <= design.level,
+        verdict="no difference found",
+        term=term.name,
+        **dict(zip(("estimate", "low", "high"), estimates, strict=True)),
+        **judged,
+        **means,
+    )
+
+
+def pair_tests(
+    table: pd.DataFrame, strengths: np.ndarray, term: Term, design: Design
+) -> list[tuple[GroupTest, pd.Index]]:
+    """The significant pairs, or components, as tests that can be checked, with their rows. Clearest first."""
+    found = table[table["significant"]]
+    found = found.iloc[np.lexsort([-found["effect"].abs(), found["p_corrected"]])]
+    tests = []
+    for _, own in found.groupby(found.get("component", found.index), sort=False):
+        band, kind, p_corrected = own[["band", "kind", "p_corrected"]].iloc[0]
+        values = term.people.mean(strengths[:, own.index].mean(axis=1))
+        test = compare_values(band, kind, values, term, design.level, most=design.n_permutations)
+        pairs = tuple(zip(own["channel_a"], own["channel_b"], strict=True))
+        if len(pairs) == 1:
+            test = replace(test, channels=pairs[0], p_value=own["p_value"].item())
+        tests.append(
+            (replace(test, p_corrected=float(p_corrected), significant=True, pairs=pairs), own.index)
         )
-        tests[row.Index] = replace(test, p_corrected=row.p_corrected, significant=True, channels=channels)
     return tests
 
 
-def pair_strengths(networks: Sequence[Network], kind: str, channels: Sequence[str]) -> np.ndarray:
-    """(recordings,) the strength of one pair of `channels`, which is zero without an edge of this `kind`."""
-    a, b = map(networks[0].channels.index, channels)
-    return np.array([_strength(net, kind)[a, b] for net in networks])
+def strength_of(net: Network, kind: str) -> np.ndarray:
+    return net.lagged_strength if kind == "lagged" else net.strength
 
 
-def _kinds(net: Network) -> tuple[str, ...]:
-    if net.has_regions:
-        return ("region",)
-    return ("lagged", "edge") if net.has_edges else ("lagged",)
+def _kinds(nets: Sequence[Network]) -> list[str]:
+    if nets[0].has_regions:
+        return ["region"]
+    # A test that could not run is not a strength of zero.
+    return ["edge"] * nets[0].has_edges + ["lagged"] * all(net.lags_tested for net in nets)
 
 
-def _strength(net: Network, kind: str) -> np.ndarray:
-    if kind == "region":
-        return net.strength
-    return net.lagged_strength * net.lagged if kind == "lagged" else net.weights
+def permuted(
+    pairs: pd.DataFrame, ranks: np.ndarray, term: Term, design: Design, share: float
+) -> pd.DataFrame:
+    """`judge_pairs`, for the `ranks` (n, m) or any other values of the term's units."""
+    if pairs.empty:
+        return pd.DataFrame(columns=["p_value", "p_corrected"], dtype=float)
+    orders = term.people.shuffles(count_permutations(design.n_permutations, share), design.seed)
+    statistics = in_chunks(association(ranks, term.people, term.covariates), orders, len(pairs))
+    # Without an effect, a partial R² has this beta distribution, which is the F test in other units.
+    tested, spare = degrees_of_freedom(term.people, term.covariates)
+    threshold = np.sqrt(stats.beta.isf(design.nbs_threshold, tested / 2, spare / 2))
+    return judge_pairs(statistics, pairs, design.correction, threshold, share)
+
+
+def _first_minus_rest(values: np.ndarray, term: Term, level: float) -> np.ndarray:
+    """(3, m) with intervals."""
+    if term.covariates.size or term.people.paired:
+        return slopes(values, term.people, term.covariates, level)
+    is_first = term.people.labels == 0
+    return mean_differences(values[is_first], values[~is_first], False, level, is_count=False)

@@ -1,64 +1,62 @@
-"""Each count in each band, compared between the groups."""
+"""One number for each person, compared between the groups or correlated with a score."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
-from math import comb
 
 import numpy as np
 
-from lgm.evaluation.people import People
+from lgm.evaluation.people import Term
 from lgm.evaluation.results import GroupTest
 from lgm.evaluation.statistics.effects import effect_size, furthest_apart
 from lgm.evaluation.statistics.intervals import mean_difference
 from lgm.evaluation.statistics.permutation import MOST_SHUFFLES
 from lgm.evaluation.statistics.ranks import holm, rank_test
 from lgm.evaluation.statistics.regression import adjusted_difference
-from lgm.network.measures import ALL_MEASURES
-
-
-def compare_groups(
-    counts: Mapping[tuple[str, str], np.ndarray],
-    people: People,
-    covariates: np.ndarray,
-    level: float,
-    reserved: int = 0,
-) -> list[GroupTest]:
-    """Test the (n,) values of each (band, measure), and correct for them all and for `reserved` more."""
-    tests = [compare_values(*key, values, people, covariates, level) for key, values in counts.items()]
-    corrected = holm([test.p_value for test in tests], reserved).tolist()
-    return [replace(t, p_corrected=p, significant=p <= level) for t, p in zip(tests, corrected, strict=True)]
 
 
 def compare_values(
     band: str,
     measure: str,
     values: np.ndarray,
-    people: People,
-    covariates: np.ndarray,
+    term: Term,
     level: float,
+    is_count: bool = False,
     most: int = MOST_SHUFFLES,
 ) -> GroupTest:
     """One test of `values` (n,), not yet corrected, from at most `most` shuffles."""
+    people, covariates = term.people, term.covariates
     name, p_value = rank_test(values, people, covariates, most)
     pair = furthest_apart(values, people, covariates)
     two, keep = people.pair(pair)
-    pair_level = level / comb(len(people.groups), 2)
-    if covariates.size:
+    pair_level = level / people.n_comparisons
+    effect = effect_size(values[keep], two, covariates[keep], pair_level)
+    if term.is_score:
+        if p_value > level:  # with many ties, Fisher's z is too sure
+            effect = effect._replace(low=min(effect.low, 0), high=max(effect.high, 0))
+        difference = effect
+    elif covariates.size:
         difference = adjusted_difference(values[keep], two, covariates[keep], pair_level)
     else:
         first, second = two.split(values[keep])
-        is_count = measure in ALL_MEASURES and ALL_MEASURES[measure].is_count
         difference = mean_difference(first, second, two.paired, pair_level, is_count)
+    has_plain_test = covariates.size and people.is_ranked
     return GroupTest(
         band=band,
         measure=measure,
         test=name,
-        medians={g: float(np.median(v)) for g, v in zip(people.groups, people.split(values), strict=True)},
+        medians={g: float(np.median(v)) for g, v in zip(people.sides, people.split(values), strict=True)},
         pair=pair,
         difference=difference,
-        effect=effect_size(values[keep], two, covariates[keep], pair_level),
+        effect=effect,
         p_value=p_value,
-        p_without_covariates=rank_test(values, people, most=most)[1] if covariates.size else p_value,
+        p_without_covariates=rank_test(values, people, most=most)[1] if has_plain_test else p_value,
         p_corrected=p_value,
         significant=False,
+        term=term.name,
     )
+
+
+def corrected_together(tests: Sequence[GroupTest], level: float, share: float = 1.0) -> list[GroupTest]:
+    """By Holm's rule, as one family that may spend this `share` of the level."""
+    corrected = np.minimum(holm([test.p_value for test in tests]) / share, 1).tolist()
+    return [replace(t, p_corrected=p, significant=p <= level) for t, p in zip(tests, corrected, strict=True)]

@@ -67,15 +67,23 @@ def delta_interval(delta: float, m: float, n: float, paired: bool, level: float)
 def mean_difference(
     first: np.ndarray, second: np.ndarray, paired: bool, level: float, is_count: bool = True
 ) -> Estimate:
-    """The first mean minus the second, with Welch's or the paired t interval.
+    return Estimate(
+        *mean_differences(first[:, None], second[:, None], paired, level, is_count)[:, 0].tolist()
+    )
+
+
+def mean_differences(
+    first: np.ndarray, second: np.ndarray, paired: bool, level: float, is_count: bool
+) -> np.ndarray:
+    """(3, m) the first mean minus the second, for samples (n, m), with Welch's or the paired t interval.
 
     Counts tie so often that an interval from ranks shrinks to a point. For the same reason a variance is
     never taken for less than one person with a count that is off by one would give.
     """
     samples = [first - second] if paired else [first, second]
-    sizes = np.array([len(sample) for sample in samples])
+    sizes = np.array([[len(sample)] for sample in samples])
     least = 1 / sizes if is_count else np.finfo(float).tiny ** 0.25
-    variances = np.maximum([np.var(sample, ddof=1) for sample in samples], least) / sizes
-    freedom = variances.sum() ** 2 / np.sum(variances**2 / (sizes - 1))
-    value, margin = first.mean() - second.mean(), stats.t.isf(level / 2, freedom) * np.sqrt(variances.sum())
-    return Estimate(float(value), float(value - margin), float(value + margin))
+    variances = np.maximum([np.var(sample, axis=0, ddof=1) for sample in samples], least) / sizes
+    freedom = variances.sum(axis=0) ** 2 / np.sum(variances**2 / (sizes - 1), axis=0)
+    margin = stats.t.isf(level / 2, freedom) * np.sqrt(variances.sum(axis=0))
+    return first.mean(axis=0) - second.mean(axis=0) + np.outer([0, -1, 1], margin)

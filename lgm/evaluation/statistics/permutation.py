@@ -8,7 +8,7 @@ MOST_SHUFFLES = 99_999
 # Shuffling stops once this many reach the observed statistic, which fixes p to about 2% of itself.
 ENOUGH_HITS = 2_000
 _BATCH = 5_000
-_ROUNDING = 1e-9
+ROUNDING = 1e-9
 
 # From a count and a seed to (1 + count,) statistics: of the data as they are, and then shuffled.
 Shuffled = Callable[[int, int], np.ndarray]
@@ -42,14 +42,14 @@ def sampled_p(shuffled: Shuffled, most: int = MOST_SHUFFLES) -> float:
     hits = drawn = 0
     while drawn < most and hits < ENOUGH_HITS:
         statistics = shuffled(min(_BATCH, most - drawn), drawn)
-        hits += int(np.sum(statistics[1:] >= statistics[0] - _ROUNDING))
+        hits += int(np.sum(statistics[1:] >= statistics[0] - ROUNDING))
         drawn += len(statistics) - 1
     return (hits + 1) / (drawn + 1)
 
 
 def share_at_least(observed: np.ndarray | float, null: np.ndarray) -> np.ndarray:
     """Permutation p-values. `null` (B,) includes the labels as they are, so none is zero."""
-    return 1 - np.searchsorted(np.sort(null), np.asarray(observed) - _ROUNDING) / len(null)
+    return 1 - np.searchsorted(np.sort(null), np.asarray(observed) - ROUNDING) / len(null)
 
 
 def _whole(ranks: np.ndarray) -> np.ndarray:
@@ -59,5 +59,5 @@ def _whole(ranks: np.ndarray) -> np.ndarray:
 
 
 def _two_tails(chances: np.ndarray, observed: float, mean: float) -> float:
-    far = np.abs(np.arange(len(chances)) - mean) >= abs(observed - mean) - _ROUNDING
+    far = np.abs(np.arange(len(chances)) - mean) >= abs(observed - mean) - ROUNDING
     return 1.0 if far.all() else min(1.0, float(chances[far].sum()))

@@ -7,7 +7,7 @@ from scipy import stats
 
 from lgm.evaluation.people import People
 from lgm.evaluation.statistics.permutation import MOST_SHUFFLES, rank_sum_p, sampled_p, signed_rank_p
-from lgm.evaluation.statistics.regression import explained
+from lgm.evaluation.statistics.regression import association
 
 # Counting every split of n people takes about n⁴ steps. Beyond this many, sampling splits is quicker.
 MOST_PEOPLE_EXACT = 200
@@ -21,13 +21,13 @@ def rank_test(
     Counts tie too often for a normal approximation: if 4 of 30 pairs differ, it gives 0.046 for 0.125.
     So p is exact, or else from at most `most` shuffles.
     """
-    k, ranks = len(people.groups), stats.rankdata(values)
-    if covariates is not None and covariates.size:
-
-        def shuffled(count: int, seed: int) -> np.ndarray:
-            return explained(ranks[:, None], people, covariates, people.shuffles(count, seed))[:, 0]
-
-        return "Analysis of covariance on ranks", sampled_p(shuffled, most)
+    k, ranks = len(people.groups), people.ranks(values)
+    covariates = np.empty((len(people), 0)) if covariates is None else covariates
+    if covariates.size or people.score is not None:
+        correlations = association(ranks[:, None], people, covariates)
+        name = "Analysis of covariance on ranks" if people.is_ranked else "Analysis of covariance"
+        p_value = sampled_p(lambda *draw: correlations(people.shuffles(*draw))[:, 0] ** 2, most)
+        return name if people.score is None else "Spearman", p_value
     if people.paired and k == 2:
         # Means of counts leave rounding in their differences, which must not break a tie.
         change = np.round((values[::2] - values[1::2]) / (np.abs(values).max() or 1), 12)
@@ -47,10 +47,10 @@ def _spread_p(ranks: np.ndarray, people: People, most: int) -> float:
     return sampled_p(lambda *draw: np.sum((centred[people.shuffles(*draw)] @ members) ** 2, axis=1), most)
 
 
-def holm(p_values: Sequence[float] | np.ndarray, reserved: int = 0) -> np.ndarray:
-    """Holm's corrected p-values. `reserved` further tests keep their share of the error throughout."""
+def holm(p_values: Sequence[float] | np.ndarray) -> np.ndarray:
+    """Holm's corrected p-values."""
     p = np.asarray(p_values, dtype=float)
     order = np.argsort(p)
     corrected = np.empty_like(p)
-    corrected[order] = np.maximum.accumulate(p[order] * (np.arange(len(p), 0, -1) + reserved))
+    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
     return np.minimum(corrected, 1)

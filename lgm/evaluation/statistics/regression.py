@@ -1,7 +1,9 @@
-"""Linear models of a measure on the group, given covariates and, when paired, the person.
+"""Linear models of a measure on the group or a score, given covariates and, when paired, the person.
 
 statsmodels fits one model at a time, and the permutation tests fit every pair under every shuffle at once.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy import linalg, stats
@@ -14,9 +16,8 @@ _ROUNDING = 1e-9
 
 
 def nuisance_basis(people: People, covariates: np.ndarray) -> np.ndarray:
-    """(n, r) orthonormal columns that span the intercept (each person's, when paired) and the covariates."""
-    person = people.person if people.paired else np.zeros(len(people), dtype=int)
-    return span(np.eye(person[-1] + 1)[person], covariates)
+    """(n, r) orthonormal columns that span each stratum's intercept and the covariates."""
+    return span(np.eye(people.strata.max() + 1)[people.strata], covariates)
 
 
 def span(indicators: np.ndarray, covariates: np.ndarray) -> np.ndarray:
@@ -41,33 +42,61 @@ def can_adjust(people: People, covariates: np.ndarray) -> bool:
 
 def adjusted_difference(values: np.ndarray, people: People, covariates: np.ndarray, level: float) -> Estimate:
     """The first of two groups minus the second, by least squares, with its t interval."""
+    return Estimate(*slopes(values[:, None], people, covariates, level)[:, 0].tolist())
+
+
+def slopes(values: np.ndarray, people: People, covariates: np.ndarray, level: float) -> np.ndarray:
+    """(3, m) with t intervals, of `values` (n, m): on the first group against the rest, or a score's rank."""
     basis = nuisance_basis(people, covariates)
     group, left = _contrasts(people, basis)[:, 0], residual(values, basis)
     slope = group @ left / (group @ group)
     spare = len(people) - basis.shape[1] - 1
-    error = np.sqrt(np.sum((left - slope * group) ** 2) / spare / (group @ group))
-    margin = stats.t.isf(level / 2, spare) * error
-    return Estimate(float(slope), float(slope - margin), float(slope + margin))
+    error = np.sqrt(np.sum((left - np.outer(group, slope)) ** 2, axis=0) / spare / (group @ group))
+    return slope + np.outer([0, -1, 1], stats.t.isf(level / 2, spare) * error)
+
+
+def degrees_of_freedom(people: People, covariates: np.ndarray) -> tuple[int, int]:
+    """Of the F test."""
+    tested = len(people.sides) - 1
+    return tested, len(people) - nuisance_basis(people, covariates).shape[1] - tested
+
+
+def association(
+    values: np.ndarray, people: People, covariates: np.ndarray
+) -> Callable[[np.ndarray], np.ndarray]:
+    """From B orders of the units to (B, m) partial correlations of the group with `values` (n, m).
+
+    Of two sides it is positive where the first is higher; of more it is the multiple correlation. What is
+    shuffled is the part of the group that the covariates leave, so that a covariate which goes with the group
+    does not pass for it.
+    """
+    basis = nuisance_basis(people, covariates)
+    left, contrasts = residual(values, basis), _contrasts(people, basis)
+    length = np.linalg.norm(left, axis=0)
+    left = left / np.where(length > _ROUNDING * np.linalg.norm(values, axis=0), length, np.inf)
+
+    def correlations(orders: np.ndarray) -> np.ndarray:
+        directions: list[np.ndarray] = []  # (n, B) each, made orthonormal in turn
+        for contrast in contrasts.T:
+            direction = residual(contrast[orders.T], basis)
+            for earlier in directions:
+                direction -= earlier * np.sum(earlier * direction, axis=0)
+            directions.append(direction / np.maximum(np.linalg.norm(direction, axis=0), _ROUNDING))
+        parts = [direction.T @ left for direction in directions]
+        return parts[0] if len(parts) == 1 else np.linalg.norm(parts, axis=0)
+
+    return correlations
 
 
 def explained(values: np.ndarray, people: People, covariates: np.ndarray, orders: np.ndarray) -> np.ndarray:
-    """(B, m): the partial R² of the group for each column of `values` (n, m) and each of B `orders`.
-
-    What is shuffled is the part of the group that the covariates leave, so that a covariate which goes
-    with the group does not pass for it.
-    """
-    basis = nuisance_basis(people, covariates)
-    left = residual(values, basis)
-    length = np.linalg.norm(left, axis=0)
-    left = left / np.where(length > _ROUNDING * np.linalg.norm(values, axis=0), length, np.inf)
-    directions = np.linalg.qr(residual(_contrasts(people, basis)[orders], basis)).Q  # (B, n, k − 1)
-    return np.sum([(direction @ left) ** 2 for direction in np.moveaxis(directions, -1, 0)], axis=0)
+    """(B, m): the partial R² of the group for each column of `values` (n, m) and each of B `orders`."""
+    return association(values, people, covariates)(orders) ** 2
 
 
 def group_levels(values: np.ndarray, people: People, covariates: np.ndarray) -> np.ndarray:
     """(k, m): each group's mean of `values` (n, m) at equal covariates, less the last group's."""
-    slopes = np.linalg.pinv(_contrasts(people, nuisance_basis(people, covariates))) @ values
-    return np.vstack([slopes, np.zeros(values.shape[1])])
+    levels = np.linalg.pinv(_contrasts(people, nuisance_basis(people, covariates))) @ values
+    return np.vstack([levels, np.zeros(values.shape[1])])
 
 
 def without_covariates(values: np.ndarray, people: People, covariates: np.ndarray) -> np.ndarray:
@@ -83,4 +112,6 @@ def kept_information(people: People, covariates: np.ndarray) -> float:
 
 
 def _contrasts(people: People, basis: np.ndarray) -> np.ndarray:
+    if people.score is not None:
+        return residual(stats.rankdata(people.score)[:, None] / len(people), basis)
     return residual(np.eye(len(people.groups))[people.labels, :-1], basis)

@@ -1,6 +1,6 @@
 """A cohort: who was recorded, and where each recording is."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from lgm.errors import InputError
+from lgm.recordings.events import named_epochs
 from lgm.recordings.preprocess import as_list
 
 KEYS = ("recording", "subject", "group", "condition")
@@ -24,6 +25,7 @@ class Cohort:
         sfreq: the rate of the sources that state none.
         excluded: (subject, recording, reason) for what was set aside while the cohort was put together.
         notes: sentences on what was done to the table.
+        events: what `with_events` was given.
     """
 
     table: pd.DataFrame
@@ -31,6 +33,7 @@ class Cohort:
     sfreq: float | None = None
     excluded: Sequence[tuple[str, str, str]] = field(default_factory=tuple)
     notes: Sequence[str] = field(default_factory=tuple)
+    events: Mapping[str, list[Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if "subject" not in self.table or len(self.table) != len(self.sources):
@@ -56,6 +59,23 @@ class Cohort:
         found = self.table[column].astype(str)
         keep = found.isin([find_name(value, sorted(set(found) - {""}), column) for value in as_list(values)])
         return replace(self, table=self.table[keep], sources=list(compress(self.sources, keep)))
+
+    def with_events(self, events: Mapping[Any, Any]) -> "Cohort":
+        """Each recording's epochs as conditions, from {name: [event, start, end]} in seconds.
+
+        Where the recordings differ in a condition already, it goes before the new one, as in "task after".
+        """
+        named = [named_epochs(source, events) for source in self.sources]
+        table = self.table.loc[self.table.index.repeat(len(events))]
+        names = [name for own in named for name in own]
+        before = table["condition"] + " " if table["condition"].nunique() > 1 else ""
+        table = table.assign(
+            condition=before + pd.Series(names, table.index), recording=table["recording"] + "_" + names
+        )
+        given = {str(name): as_list(parts) for name, parts in events.items()}
+        return replace(
+            self, table=table, sources=[one for own in named for one in own.values()], events=given
+        )
 
     @property
     def covariates(self) -> tuple[str, ...]:

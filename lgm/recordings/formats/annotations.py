@@ -1,6 +1,7 @@
 """The stretches of a Raw that its annotations leave in use."""
 
 import re
+from typing import Any
 
 import mne
 import numpy as np
@@ -44,10 +45,14 @@ def annotated_spans(
     return sp.split(sp.runs(keep), breaks)
 
 
-def annotated_timeline(raw: mne.io.BaseRaw, notes: mne.Annotations) -> Timeline:
+def annotated_timeline(raw: mne.io.BaseRaw, notes: mne.Annotations, with_triggers: bool) -> Timeline:
     events = np.array([is_event(text) for text in notes.description], bool)
-    ranges = _lasting(_samples(raw, notes)[events], raw.n_times)
-    return Timeline(ranges=ranges, texts=tuple(notes.description[events].tolist()))
+    ranges, texts = _lasting(_samples(raw, notes)[events], raw.n_times), notes.description[events].tolist()
+    marks = list(zip(ranges[:, 0].tolist(), texts, strict=True))
+    if with_triggers and "stim" in raw.get_channel_types():
+        triggers = mne.find_events(raw, shortest_event=1, consecutive=True, verbose="error").tolist()
+        marks += [(sample - raw.first_samp, str(code)) for sample, _, code in triggers]
+    return Timeline(ranges=ranges, texts=tuple(texts), marks=tuple(sorted(marks)))
 
 
 def _samples(raw: mne.io.BaseRaw, notes: mne.Annotations) -> np.ndarray:
@@ -64,15 +69,17 @@ def _lasting(ranges: np.ndarray, n: int) -> np.ndarray:
 
 def _selected(descriptions: np.ndarray, ranges: np.ndarray, n: int, preprocess: Preprocess) -> np.ndarray:
     """The samples under the wanted annotations."""
-    return sp.covered(_lasting(ranges, n)[np.isin(descriptions, matching(set(descriptions), preprocess))], n)
+    return sp.covered(
+        _lasting(ranges, n)[np.isin(descriptions, matching(set(descriptions), preprocess.annotation))], n
+    )
 
 
-def matching(descriptions: set[str], preprocess: Preprocess) -> list[str]:
-    wanted = {str(text).strip().lower() for text in as_list(preprocess.annotation)}
+def matching(descriptions: set[str], names: Any) -> list[str]:
+    wanted = {str(text).strip().lower() for text in as_list(names)}
     # A Latin-1 letter in an EDF file is read as one unknown letter.
     wanted |= {text.encode("latin-1", "replace").decode(errors="replace") for text in wanted}
     found = [text for text in descriptions if wanted & {text.strip().lower(), *text.lower().split("/")}]
     if not found:
         there = ", ".join(sorted(descriptions)[:20]) or "none"
-        raise InputError(f"No annotation or event is named {preprocess.annotation}; there are: {there}.")
+        raise InputError(f"No annotation or event is named {names}; there are: {there}.")
     return found

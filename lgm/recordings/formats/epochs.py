@@ -21,7 +21,7 @@ def epochs_end_to_end(
     data = epochs.get_data(rows, verbose="error")
     events = epochs.events
     if preprocess.annotation is not None:
-        codes = [epochs.event_id[name] for name in matching(set(epochs.event_id), preprocess)]
+        codes = [epochs.event_id[name] for name in matching(set(epochs.event_id), preprocess.annotation)]
         data, events = data[np.isin(events[:, 2], codes)], events[np.isin(events[:, 2], codes)]
     if not len(data):
         raise InputError("Too little data: no epoch is left.")
@@ -38,7 +38,8 @@ def epochs_end_to_end(
     onsets = starts - np.cumsum(spans[:, 0] - starts)
     names = {code: name for name, code in epochs.event_id.items()}
     texts = tuple(names.get(code, str(code)) for code in events[:, 2])
-    timeline = Timeline(starts, events[:, 0] / epochs._raw_sfreq + epochs.tmin, spans, texts)
+    marks = tuple(zip((starts - round(epochs.tmin * epochs.info["sfreq"])).tolist(), texts, strict=True))
+    timeline = Timeline(starts, events[:, 0] / epochs._raw_sfreq + epochs.tmin, spans, texts, marks)
     return np.hstack(list(data)), spans, Trials(starts, onsets, events[:, 2], length), timeline
 
 

@@ -20,7 +20,10 @@ SMALLEST_CAP = 17
 
 
 def signals_from_mne(
-    source: mne.io.BaseRaw | mne.BaseEpochs, preprocess: Preprocess, stated_reference: str | None = None
+    source: mne.io.BaseRaw | mne.BaseEpochs,
+    preprocess: Preprocess,
+    stated_reference: str | None = None,
+    with_triggers: bool = False,
 ) -> Signals:
     """Copy the brain channels out of an MNE object, which is left as it was."""
     source = _projected(source, preprocess)
@@ -38,7 +41,7 @@ def signals_from_mne(
         check_size(len(rows), source.n_times, info["sfreq"])
         annotations = with_pauses(source)
         spans, trials = annotated_spans(source, annotations, rows, preprocess), stored_epochs(source)
-        timeline = annotated_timeline(source, annotations)
+        timeline = annotated_timeline(source, annotations, with_triggers)
         notes = lost_records(source)
         data = source.get_data(rows, verbose="error")
     if np.iscomplexobj(data):

@@ -22,10 +22,20 @@ def boxes(ax: Axes, samples: Sequence[pd.Series], start: float, colours: Sequenc
         x = start + index
         ax.fill_between([x - 0.38, x + 0.38], low, high, color=colour, alpha=0.18, lw=0)
         ax.plot([x - 0.38, x + 0.38], [median, median], color=colour, lw=1.5, solid_capstyle="butt")
-        spread = (np.arange(len(values)) * 0.618 + 0.5) % 1 - 0.5
         ax.plot(
-            x + 0.6 * spread, values, "o", color=colour, ms=4 if len(values) < 20 else 3, mew=0, alpha=0.75
+            x + jitter(len(values)),
+            values,
+            "o",
+            color=colour,
+            ms=4 if len(values) < 20 else 3,
+            mew=0,
+            alpha=0.75,
         )
+
+
+def jitter(n: int) -> np.ndarray:
+    """(n,) how far each point of a box lies from its middle."""
+    return 0.6 * ((np.arange(n) * 0.618 + 0.5) % 1 - 0.5)
 
 
 def above(ax: Axes, x: float, text: str, strong: bool) -> None:

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from lgm.drawing.head import Head, pair_matrix
-from lgm.drawing.style import EDGE, PAGE_WIDTH, styled
+from lgm.drawing.style import EDGE, PAGE_WIDTH, footnote, styled
 from lgm.evaluation.results import DipoleNull
 from lgm.network.measures import MEASURES, tested_measures
 from lgm.report.figures.charts import boxes
@@ -18,12 +18,14 @@ NULL, EXCESS = "#9aa5ae", "#009e73"
 
 
 @styled
-def plot_dipole_null(null: DipoleNull, channels: Sequence[str], positions: np.ndarray | None) -> Figure:
+def plot_dipole_null(
+    null: DipoleNull, channels: Sequence[str], positions: np.ndarray | None, band: str
+) -> Figure:
     """The counts; how often a pair is an edge against its distance; and the edges the null leaves over."""
-    figure = Figure(figsize=(PAGE_WIDTH, 3.1))
+    figure = Figure(figsize=(PAGE_WIDTH, 3.4))
     measures = [name for name in tested_measures() if null.counts[name].notna().any()]
     width = 0.36 if len(null.edges) else 0.9
-    frame = {"left": 0.04, "right": 0.04 + width, "bottom": 0.16, "top": 0.86, "wspace": 0.5}
+    frame = {"left": 0.04, "right": 0.04 + width, "bottom": 0.23, "top": 0.87, "wspace": 0.5}
     axes = figure.subplots(1, len(measures), squeeze=False, gridspec_kw=frame)
     for ax, measure in zip(axes.flat, measures, strict=True):
         samples = [null.counts.loc[null.counts["source"] == source, measure] for source in ("cohort", "null")]
@@ -34,14 +36,17 @@ def plot_dipole_null(null: DipoleNull, channels: Sequence[str], positions: np.nd
     if len(null.edges):
         _against_distance(figure, null)
         excess = null.edges[null.edges["excess"]]
-        head = Head(figure.add_axes((0.73, 0, 0.27, 0.87)), channels, positions)
+        head = Head(figure.add_axes((0.73, 0.08, 0.27, 0.8)), channels, positions)
         head.edges(pair_matrix(excess, excess["cohort"] - excess["null"], channels), EXCESS)
         head.ax.set_title(f"{count(len(excess), 'edge')} beyond the null", pad=3)
+        head.scale(f"{band}. Width: how much more often than in the null", {"25%": 0.25, "100%": 1})
+    else:
+        footnote(figure, band)
     return figure
 
 
 def _against_distance(figure: Figure, null: DipoleNull) -> None:
-    ax, edges = figure.add_axes((0.47, 0.16, 0.25, 0.7)), null.edges
+    ax, edges = figure.add_axes((0.47, 0.23, 0.25, 0.64)), null.edges
     excess = edges[edges["excess"]]
     ax.plot(100 * edges["distance"], edges["null"], "x", color=NULL, ms=3.5, label="null")
     ax.plot(100 * edges["distance"], edges["cohort"], "o", color=EDGE, ms=3, mew=0, alpha=0.7, label="cohort")

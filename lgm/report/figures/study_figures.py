@@ -1,75 +1,119 @@
 """Which figures a study gets."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import pandas as pd
 from matplotlib.figure import Figure
 
+from lgm.drawing.differences import plot_differences
 from lgm.drawing.network import plot_bands, plot_hidden, plot_marginal_and_conditional
-from lgm.drawing.style import png
+from lgm.drawing.style import Picture, band_name, picture
+from lgm.evaluation.results import Evaluation
+from lgm.evaluation.sentences import estimate_name
 from lgm.report.figures import groups as group_figures
 from lgm.report.figures.classification import plot_classifiers
 from lgm.report.figures.geometry import plot_dipole_null
+from lgm.report.figures.measures import plot_against_score, plot_measures
 from lgm.report.figures.regions import plot_regions
 from lgm.report.study_report import StudyReport
+from lgm.study import Study
+from lgm.study.workers import count_workers, run_tasks
+
+MOST_MEASURES = 4  # in one figure, so that it fits a page
+Drawings = Iterator[tuple[str, Callable[[], Figure]]]
 
 
-def study_figures(report: StudyReport) -> dict[str, bytes]:
-    """PNG by name."""
-    drawn = (
-        _region_figures(report) | _group_figures(report) | _network_figures(report) | _example_figures(report)
-    )
-    for number, null in enumerate(report.nulls.values(), start=1):
-        drawn[f"null_{number}"] = plot_dipole_null(null, report.study.channels, report.study.positions)
-    return {name: png(figure) for name, figure in drawn.items()}
+def study_figures(report: StudyReport, n_jobs: int | None = 1) -> dict[str, Picture]:
+    """By name. No name holds the user's text."""
+    drawings = dict(study_drawings(report))
+    tasks = [partial(_drawn, draw) for draw in drawings.values()]
+    return dict(zip(drawings, run_tasks(tasks, count_workers(n_jobs, len(tasks))), strict=True))
 
 
-def _region_figures(report: StudyReport) -> dict[str, Figure]:
+def study_drawings(report: StudyReport) -> Drawings:
+    study = report.study
+    yield from _region_figures(report)
+    if evaluation := report.evaluation:
+        yield from _measure_figures(evaluation, study)
+        yield from _difference_figures(evaluation, study)
+        if evaluation.classifiers:
+            bands = [band_name(*band) for band in study.bands.items()]
+            yield "classification", partial(plot_classifiers, evaluation.classifiers, bands)
+    yield from _network_figures(report)
+    yield from _example_figures(report)
+    for number, (band, null) in enumerate(report.nulls.items(), start=1):
+        name = band_name(band, study.bands[band])
+        yield f"null_{number}", partial(plot_dipole_null, null, study.channels, study.positions, name)
+
+
+def _drawn(draw: Callable[[], Figure]) -> Picture:
+    return picture(draw())
+
+
+def _region_figures(report: StudyReport) -> Drawings:
     if not (regions := report.study.regions):
-        return {}
+        return
     groups = {group: [regions[report.band][row] for row in own] for group, own in report.rows.items()}
-    family = report.evaluation and report.evaluation.regions
-    figures = {"regions": plot_regions(groups, report.band, family.edges if family else None)}
+    yield "regions", partial(plot_regions, groups, report.band)
     if len(report.study.recordings) == 1 and len(regions) > 1:
-        figures["regions_by_band"] = plot_bands({band: net for band, (net,) in regions.items()})
-    return figures
+        yield "regions_by_band", partial(plot_bands, {band: net for band, (net,) in regions.items()})
 
 
-def _group_figures(report: StudyReport) -> dict[str, Figure]:
-    evaluation, study = report.evaluation, report.study
-    if evaluation is None:
-        return {}
-    figures = {"measures": group_figures.plot_measures(evaluation)}
-    if evaluation.edges["significant"].any():
-        figures["differing_edges"] = group_figures.plot_differing_edges(
-            evaluation, study.channels, study.positions
-        )
-    if evaluation.classifiers:
-        figures["classification"] = plot_classifiers(evaluation.classifiers)
-    return figures
+def _measure_figures(evaluation: Evaluation, study: Study) -> Drawings:
+    tested = list(evaluation.table["measure"].unique())
+    for kind, family in zip(("", "region_"), evaluation.families, strict=False):
+        names = [name for name in family.values if name in tested]
+        for page, start in enumerate(range(0, len(names), MOST_MEASURES), start=1):
+            own, suffix = names[start : start + MOST_MEASURES], f"_{page}" * (page > 1)
+            if not evaluation.terms[0].is_score:
+                yield f"{kind}measures{suffix}", partial(plot_measures, evaluation, study, own)
+            for term in evaluation.terms:
+                if term.is_score:
+                    name = f"score_{evaluation.design.scores.index(term.name) + 1}_{kind}measures{suffix}"
+                    yield name, partial(plot_against_score, evaluation, study, term, own)
 
 
-def _network_figures(report: StudyReport) -> dict[str, Figure]:
-    rows, figures = report.rows, {}
+def _difference_figures(evaluation: Evaluation, study: Study) -> Drawings:
+    """For each term: of the primary band, and of any other in which a pair is significant."""
+    tables = pd.concat(family.edges for family in evaluation.families)
+    for number, term in enumerate(evaluation.terms, start=1):
+        first, *rest = term.people.sides
+        signs = first, rest[0] if len(rest) == 1 else "the rest"
+        for place, band in enumerate(study.bands, start=1):
+            pairs = tables[(tables["term"] == term.name) & (tables["band"] == band)]
+            if pairs["significant"].any() or (band == evaluation.primary_band and len(pairs)):
+                networks = {
+                    kind: (study.regions if kind == "region" else study.networks)[band][0]
+                    for kind in pairs["kind"].unique()
+                }
+                name = f"differences_{number}" + f"_band_{place}" * (band != evaluation.primary_band)
+                yield (
+                    name,
+                    partial(plot_differences, pairs, networks, band, estimate_name(term.people), signs),
+                )
+
+
+def _network_figures(report: StudyReport) -> Drawings:
     bands = {
-        band: {group: [networks[row] for row in own] for group, own in rows.items()}
+        band: {group: [networks[row] for row in own] for group, own in report.rows.items()}
         for band, networks in report.study.networks.items()
     }
     if len(report.study.recordings) > 1:
-        figures["networks"] = group_figures.plot_common_edges(bands[report.band])
+        yield "networks", partial(group_figures.plot_common_edges, bands[report.band], report.band)
         if others := {band: groups for band, groups in bands.items() if band != report.band}:
-            figures["networks_by_band"] = group_figures.plot_common_edges_by_band(others)
+            yield "networks_by_band", partial(group_figures.plot_common_edges_by_band, others)
     if report.study.networks[report.band][0].has_edges:
-        figures["precision"] = group_figures.plot_precision(bands[report.band])
+        yield "precision", partial(group_figures.plot_precision, bands[report.band], report.band)
     if any(net.n_hidden for networks in report.study.networks.values() for net in networks):
-        figures["hidden_by_frequency"] = group_figures.plot_hidden_by_frequency(bands)
-    return figures
+        yield "hidden_by_frequency", partial(group_figures.plot_hidden_by_frequency, bands)
 
 
-def _example_figures(report: StudyReport) -> dict[str, Figure]:
-    figures = {}
+def _example_figures(report: StudyReport) -> Drawings:
     for number, row in enumerate(report.examples, start=1):
         networks = {band: networks[row] for band, networks in report.study.networks.items()}
         if report.evaluation is None:
-            figures[f"recording_{number}"] = plot_bands(networks)
-        figures[f"marginal_{number}"] = plot_marginal_and_conditional(networks[report.band])
+            yield f"recording_{number}", partial(plot_bands, networks)
+        yield f"marginal_{number}", partial(plot_marginal_and_conditional, networks[report.band])
         if networks[report.band].n_hidden:
-            figures[f"hidden_{number}"] = plot_hidden(networks[report.band])
-    return figures
+            yield f"hidden_{number}", partial(plot_hidden, networks[report.band])

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from lgm.drawing.style import INK, MUTED, grid, png, short, styled
+from lgm.drawing.style import INK, MUTED, Picture, grid, picture, short, styled
 from lgm.evaluation.comparison import BOUNDS, Comparison, Variant
 from lgm.evaluation.design import FEATURE_SETS
 from lgm.report.figures.charts import above, boxes, intervals, legend
@@ -19,7 +19,7 @@ from lgm.wording import number, p_equals
 VARIANTS_IN_A_ROW = 6
 
 
-def comparison_figures(comparison: Comparison) -> dict[str, bytes]:
+def comparison_figures(comparison: Comparison) -> dict[str, Picture]:
     """PNG by name."""
     table = comparison.table
     drawn = {
@@ -31,12 +31,12 @@ def comparison_figures(comparison: Comparison) -> dict[str, bytes]:
         drawn["held_out"] = plot_held_out(table)
     if np.isfinite(comparison.agreement).any():
         drawn["agreement"] = plot_agreement(comparison)
-    return {name: png(figure) for name, figure in drawn.items()}
+    return {name: picture(figure) for name, figure in drawn.items()}
 
 
 def comparison_page(
     comparison: Comparison,
-    figures: Mapping[str, bytes],
+    figures: Mapping[str, Picture],
     overrides: Mapping[str, str],
     missing: Mapping[str, str],
 ) -> str:

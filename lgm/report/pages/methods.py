@@ -5,12 +5,11 @@ from importlib.metadata import version
 
 from lgm.evaluation.checks.power import usual_bands
 from lgm.evaluation.overview import duality_gaps
-from lgm.evaluation.people import OTHER_COLUMN
 from lgm.evaluation.results import DipoleNull, Evaluation
-from lgm.evaluation.statistics.permutation import MOST_SHUFFLES
 from lgm.recordings.preprocess import as_list
 from lgm.report.labels import label
 from lgm.report.pages.methods_model import model_sentences
+from lgm.report.pages.methods_tests import test_sentences
 from lgm.spectra.record import Record
 from lgm.study import Study
 from lgm.wording import count, listing
@@ -28,7 +27,7 @@ def methods_paragraph(
 ) -> str:
     sentences = [*_recordings(study, simulated), *_spectra(study), *_model(study), *_regions(study)]
     if evaluation:
-        sentences += [*_tests(evaluation), *_classifiers(study, evaluation)]
+        sentences += [*test_sentences(evaluation), *_classifiers(study, evaluation)]
     for null in list(nulls.values())[:1]:
         simulations = count((null.counts["source"] == "null").sum(), "simulated recording")
         sentences.append(
@@ -70,6 +69,14 @@ def _recordings(study: Study, simulated: bool) -> list[str]:
     sentences += [f"{cut}.", f"The {len(study.channels)} channels in common were {listing(steps)}."]
     if with_lines := sum(bool(one.lines) for one in records):
         sentences.append(f"Steady sinusoidal lines were regressed out of {count(with_lines, 'recording')}.")
+    if study.events:
+        windows = (
+            f"{name} ({parts[1]:g} to {parts[2]:g} s from {parts[0]})"
+            if parts[1:]
+            else f"{name} ({parts[0]})"
+            for name, parts in study.events.items()
+        )
+        sentences.append(f"The conditions were epochs of one recording: {listing(windows)}.")
     if any(one.without_evoked for one in records):
         sentences.append("The mean response to each kind of event was subtracted from its epochs.")
     return [*sentences, f"The first {study.seconds:g} s of clean data were used from each recording."]
@@ -146,57 +153,6 @@ def _regions(study: Study) -> list[str]:
         *sentences,
         f"Their edges were tested by reversing segments in time, at an error rate of {rate:g}.",
     ]
-
-
-def _tests(evaluation: Evaluation) -> list[str]:
-    design, tests = evaluation.design, evaluation.tests
-    groups = listing(f"{name} (n = {n})" for name, n in evaluation.groups.items())
-    adjusted = f", adjusting for {listing(design.covariates)}" if design.covariates else ""
-    sentences = [
-        f"We compared {groups}{', within people,' * evaluation.paired} in their counts of "
-        f"{listing(dict.fromkeys(label(test.measure) for test in tests))} "
-        f"({listing(dict.fromkeys(test.test for test in tests))}{adjusted}).",
-        f"P-values allowed for ties: they were exact, or from up to {MOST_SHUFFLES:,} permutations.",
-        "Effect sizes were the difference of means and Cliff's delta.",
-        f"Holm's correction over {count(len(tests), 'test')} shared a family-wise level of {design.level:g} "
-        f"with a maximum-statistic test of single edges ({design.n_permutations} permutations).",
-    ]
-    if evaluation.regions:
-        sentences.append("The regions' edge count, mean strength and single pairs were a second such family.")
-    sentences += [
-        f"Only the {name} {value} was used."
-        for name, value in (("condition", design.condition), ("group", design.group))
-        if value is not None
-    ]
-    if (evaluation.people["n_recordings"] > 1).any():
-        over = f", over all their {OTHER_COLUMN[evaluation.by]}s" * design.average
-        sentences.append(f"A person's recordings in one {evaluation.by} were averaged{over}.")
-    if any(finding.primary for finding in evaluation.findings):
-        sentences.append(
-            f"The primary test was of {label(design.primary_measure)} in the {evaluation.primary_band} band."
-        )
-    if scores := dict.fromkeys(correlation.score for correlation in evaluation.correlations):
-        sentences.append(
-            f"Counts were correlated with {listing(scores)} within groups, by Spearman's ρ and permutation."
-        )
-    ran = {
-        name
-        for f in evaluation.findings
-        for name, check in f.checks.items()
-        if check.outcome not in ("not checked", "not applicable")
-    }
-    checks = {
-        "reference": "under the other reference",
-        "quality": "given recording quality",
-        "power": "given relative power in the band and in the usual bands that overlap it",
-        "quality_classifier": "against a classifier that saw only the recording set-up",
-        "tradeoff": "across the trade-off between edges and hidden variables",
-    }
-    if ran:
-        sentences.append(
-            f"Findings were checked {listing(text for name, text in checks.items() if name in ran)}."
-        )
-    return sentences
 
 
 def _classifiers(study: Study, evaluation: Evaluation) -> list[str]:

@@ -20,11 +20,12 @@ def render(template: str, **values: Any) -> str:
         brief=wording.brief,
         interval=wording.interval,
         label=label,
+        brief_interval=wording.brief_interval,
         number=wording.number,
         p_value=wording.p_value,
         ranged=wording.ranged,
         upper_first=lambda text: text[:1].upper() + text[1:],
         lookup=lambda key, mapping: mapping.get(key, wording.NOT_APPLICABLE),
-        data_url=lambda png: "data:image/png;base64," + base64.b64encode(png).decode(),
+        data_url=lambda picture: "data:image/png;base64," + base64.b64encode(picture.preview).decode(),
     )
     return environment.get_template(template).render(values)

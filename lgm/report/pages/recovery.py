@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from lgm.drawing.style import MUTED, grid, group_colour, png, styled
+from lgm.drawing.style import MUTED, Picture, grid, group_colour, picture, styled
 from lgm.report.figures.charts import legend
 from lgm.report.pages.page import render
 from lgm.simulate.recovery import CONDITIONS
@@ -41,10 +41,10 @@ def recovery_summary(scores: pd.DataFrame) -> list[str]:
     return lines + [f"  Note: {count(failed, 'fit')} did not converge."] * bool(failed)
 
 
-def recovery_figures(scores: pd.DataFrame) -> dict[str, bytes]:
-    figures = {"recovery": png(plot_scores(scores))}
+def recovery_figures(scores: pd.DataFrame) -> dict[str, Picture]:
+    figures = {"recovery": picture(plot_scores(scores))}
     if scores["found_hidden"].notna().any():
-        figures["hidden_counts"] = png(plot_hidden_counts(scores))
+        figures["hidden_counts"] = picture(plot_hidden_counts(scores))
     return figures
 
 
@@ -65,7 +65,7 @@ def region_summary(scores: pd.DataFrame) -> list[str]:
 def recovery_page(
     scores: pd.DataFrame,
     of_regions: pd.DataFrame,
-    figures: Mapping[str, bytes],
+    figures: Mapping[str, Picture],
     estimator: object,
     band: tuple[float, float],
 ) -> str:

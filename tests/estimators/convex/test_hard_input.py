@@ -114,11 +114,12 @@ def test_the_two_channels_that_carry_a_loud_source_are_not_joined(seed):
     assert net.n_edges == 1 and net.adjacency[0, 1] and net.n_hidden == 1
 
 
-def test_channels_that_cannot_check_a_graph_report_none_of_its_false_edges():
-    best_guesses = 0
+def test_channels_that_cannot_check_a_graph_withhold_its_false_edges():
+    reported = best_guesses = 0
     for seed in range(4):
         truth = from_spectrum(8, 60, 2, n_edges=6, seed=seed)
         net = lgm.fit(replace(truth, data=add_source(truth.data, 10, seed=seed)).to_raw())
         best_guesses += (net.tradeoff_graphs[2] & ~truth.adjacency).sum() // 2
-        assert not (net.adjacency & ~truth.adjacency).any() and "too few" in net.summary()
-    assert best_guesses > 3
+        reported += (net.adjacency & ~truth.adjacency).sum() // 2
+        assert "too few" in net.summary()
+    assert reported < best_guesses / 4

@@ -1,0 +1,79 @@
+"""How the pairs differ: on a head or a brain, and as a matrix."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+
+from lgm.drawing.brain import Brain
+from lgm.drawing.head import Head, pair_matrix
+from lgm.drawing.matrix import draw_matrix
+from lgm.drawing.style import INK, band_name, footnote, group_colour, short, styled, tiles
+
+if TYPE_CHECKING:
+    from lgm.network import Network
+
+TITLES = {"edge": "Partial coherence", "lagged": "Lagged strength", "region": "Between regions"}
+# Of the pairs that do not differ, a map shows so many, those with the lowest p-values.
+NEAREST = 10
+
+
+@styled
+def plot_differences(
+    pairs: pd.DataFrame, networks: Mapping[str, "Network"], band: str, estimate: str, signs: Sequence[str]
+) -> Figure:
+    """A column for each kind of pair in one band's rows of a table of tests.
+
+    Args:
+        networks: any one of each kind, for its nodes.
+        estimate: what the column of that name is.
+        signs: where a pair is stronger if its estimate is positive, and if negative.
+    """
+    kinds = dict(list(pairs.groupby("kind", sort=False)))
+    figure, axes = tiles(2, len(kinds), size=3.6, title=0.4)
+    for (on_head, square), (kind, own) in zip(axes.T, kinds.items(), strict=True):
+        top = own["estimate"].abs().max() or 1.0
+        _draw_map(on_head, own, networks[kind], top)
+        on_head.set_title(f"{TITLES[kind]}: {own['significant'].sum()} of {len(own)} significant", pad=3)
+        _draw_square(square, own, networks[kind], top)
+    footnote(
+        figure,
+        f"{band_name(band, networks[kind].band)}. {short(estimate, 60)}: "
+        f"blue for {short(signs[0], 16)}, orange for {short(signs[1], 16)}. "
+        f"Solid lines and dots: significant. Dashed: the next {NEAREST}.",
+    )
+    return figure
+
+
+def _draw_map(ax: Axes, pairs: pd.DataFrame, net: "Network", top: float) -> None:
+    head = (Brain if net.has_regions else Head)(ax, net.nodes, net.positions)
+    shown = pd.concat(
+        [pairs[pairs["significant"]], pairs[~pairs["significant"]].nsmallest(NEAREST, "p_value")]
+    )
+    solid = pair_matrix(shown, shown["significant"], net.nodes) > 0
+    for index, sign in enumerate((1, -1)):
+        head.edges(
+            pair_matrix(shown, (sign * shown["estimate"] / top).clip(lower=0), net.nodes),
+            group_colour(index),
+            solid,
+        )
+    head.scale("size", {f"{top * share:.2g}": share for share in (0.25, 1)}, of_figure=False)
+
+
+def _draw_square(tile: Axes, pairs: pd.DataFrame, net: "Network", top: float) -> None:
+    margin = 0.2 if net.has_regions else 0.1
+    ax = tile.inset_axes((margin, margin + 0.04, 0.84 - margin, 0.84 - margin))
+    colours = LinearSegmentedColormap.from_list("signs", [group_colour(1), "white", group_colour(0)])
+    image = draw_matrix(
+        ax, pair_matrix(pairs, pairs["estimate"], net.nodes), net.nodes, cmap=colours, vmin=-top, vmax=top
+    )
+    marked = np.nonzero(pair_matrix(pairs, pairs["significant"], net.nodes))
+    ax.plot(*marked, "o", color=INK, mew=0, ms=min(4, 60 / len(net.nodes)))
+    key = tile.figure.colorbar(
+        image, ax.inset_axes((1.03, 0.1, 0.035, 0.8)), ticks=[-top, 0, top], format="%.2g"
+    )
+    key.ax.tick_params(labelsize=7, pad=1)

@@ -1,0 +1,269 @@
+"""Two sets of one person's epochs, compared by permuting the trials."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from lgm.api import one_band
+from lgm.errors import InputError, listed
+from lgm.estimators.protocol import Estimator
+from lgm.evaluation.checks.leakage import Leakage
+from lgm.evaluation.design import EDGE_NOUNS, Design
+from lgm.evaluation.people import People, Term
+from lgm.evaluation.sentences import named_pairs
+from lgm.evaluation.statistics.edges import PAIR, permuted
+from lgm.evaluation.statistics.intervals import mean_differences
+from lgm.evaluation.statistics.multiplicity import (
+    CORRECTIONS,
+    NBS_THRESHOLD,
+    in_chunks,
+)
+from lgm.network import Network
+from lgm.network.strength import as_strength
+from lgm.pipeline import Pipeline
+from lgm.recordings.events import Joined
+from lgm.spectra import Spectra
+from lgm.within.subsets import Subsets, subsets_of
+from lgm.wording import count
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Two sets of three can be dealt in only 20 ways.
+FEWEST_TRIALS = 4
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Contrast:
+    """The first set of epochs against the second.
+
+    Attributes:
+        names, n_trials: of the two sets. Trials that cleaning cut do not count.
+        table: a row for each band, kind and pair, with the columns of edge_tests.csv. `leakage` says where a
+            significant difference may be another pair's.
+        networks: by band and kind, the network of both sets together.
+        notes: sentences on what was left out.
+    """
+
+    names: tuple[str, str]
+    n_trials: tuple[int, int]
+    table: pd.DataFrame
+    networks: dict[tuple[str, str], Network]
+    design: Design
+    notes: list[str]
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        return next(iter(self.networks.values())).nodes
+
+    @property
+    def difference(self) -> np.ndarray:
+        """(n, n) in `strength`, the first set minus the second. Of several bands, in the first."""
+        return self._matrix("estimate", 0.0)
+
+    @property
+    def p_corrected(self) -> np.ndarray:
+        return self._matrix("p_corrected", 1.0)
+
+    @property
+    def significant(self) -> np.ndarray:
+        return self._matrix("significant", False)
+
+    def findings(self) -> list[str]:
+        found = self.table[self.table["significant"]].sort_values("p_corrected", kind="stable")
+        said = []
+        for (band, kind, higher), own in found[found["leakage"] == ""].groupby(
+            ["band", "kind", "higher"], sort=False
+        ):
+            pairs = named_pairs(list(zip(own["channel_a"], own["channel_b"], strict=True)))
+            said.append(f"Stronger in {higher}, {band}: {count(len(own), EDGE_NOUNS[kind])} ({pairs}).")
+        if n_leaks := int((found["leakage"] != "").sum()):
+            said.append(f"{count(n_leaks, 'more pair')} may differ only by leakage from a larger difference.")
+        return said or [f"None of the {len(self.table)} pairs differs after correction."]
+
+    def headline(self) -> str:
+        return " against ".join(
+            f"{name} ({n} trials)" for name, n in zip(self.names, self.n_trials, strict=True)
+        )
+
+    def summary(self) -> str:
+        start = f"{self.headline()}, with {CORRECTIONS[self.design.correction]}."
+        return " ".join([start, *self.findings(), *self.notes])
+
+    def __repr__(self) -> str:
+        found = self.table["significant"]
+        return f"<Contrast | {self.headline()}: {found.sum()} of {len(found)} pairs differ>"
+
+    def plot(self, band: str | None = None) -> "Figure":
+        """A map and a matrix of the differences, with the significant ones marked."""
+        from lgm.drawing.differences import plot_differences
+
+        band = band or next(iter(self.networks))[0]
+        networks = {kind: net for (own, kind), net in self.networks.items() if own == band}
+        if not networks:
+            raise InputError(f"There is no band {band!r}.")
+        pairs = self.table[self.table["band"] == band]
+        return plot_differences(pairs, networks, band, " minus ".join(self.names), self.names)
+
+    def _matrix(self, column: str, diagonal: Any) -> np.ndarray:
+        a, b = np.triu_indices(len(self.nodes), 1)
+        matrix = np.full((len(self.nodes),) * 2, diagonal)
+        matrix[a, b] = matrix[b, a] = self.table[column].iloc[: len(a)]
+        return matrix
+
+
+def contrast(
+    first: Any,
+    second: Any,
+    *,
+    fmin: float = 4.0,
+    fmax: float = 30.0,
+    names: Sequence[str] = ("first", "second"),
+    correction: str = "fwer",
+    nbs_threshold: float = NBS_THRESHOLD,
+    n_permutations: int = 999,
+    level: float = 0.05,
+    seed: int = 0,
+    **settings: Any,
+) -> Contrast:
+    """Which pairs differ between two sets of one person's epochs.
+
+        result = lgm.contrast(epochs["left"], epochs["right"], fmin=8, fmax=13)
+
+    Args:
+        first, second: MNE Epochs, files of epochs, or `lgm.Around`. They have one length and one rate.
+        names: of the two, for the table and the figure.
+        correction, nbs_threshold, n_permutations, level, seed: as in a study's `Design`.
+        settings: `estimator`, `reference`, `preprocess`, `copula`, `spectrum` and `trust`, as in `lgm.fit`.
+    """
+    design = Design(
+        correction=correction,
+        nbs_threshold=nbs_threshold,
+        n_permutations=n_permutations,
+        level=level,
+        seed=seed,
+    )
+    pipeline = replace(one_band(fmin, fmax, **settings), bands={f"{fmin:g}-{fmax:g} Hz": (fmin, fmax)})
+    return compare_trials(Joined(first, second), names, pipeline, design)
+
+
+def compare_trials(
+    source: Joined, names: Sequence[str], pipeline: Pipeline, design: Design, regions: Estimator | None = None
+) -> Contrast:
+    """In each of the pipeline's bands, and between `regions` if the recording allows, under one level."""
+    if isinstance(names, str) or len(set(names := tuple(map(str, names)))) != 2:
+        raise InputError(f"A contrast needs two different names, not {names!r}.")
+    spectra = pipeline.spectra(pipeline.recording(pipeline.signals(source)))
+    trial_of, is_first = _trials(next(iter(spectra.values())), names)
+
+    def fitted(pipeline: Pipeline) -> dict[tuple[str, str], Subsets]:
+        networks = pipeline.fits(list(spectra.values()))
+        return {
+            (band, own.kind): own
+            for (band, one), network in zip(spectra.items(), networks, strict=True)
+            for own in subsets_of(pipeline.completed(network, one), one, pipeline.estimator)
+        }
+
+    families, notes = [fitted(pipeline)], []
+    try:
+        families += [fitted(replace(pipeline, estimator=regions, trust=None))] if regions else []
+    except InputError as error:
+        notes.append(f"No network between regions was fitted. {error}")
+    with threadpool_limits(1):
+        tables = [
+            _tested(family, trial_of, is_first, names, design, 1 / len(families)) for family in families
+        ]
+    networks = {key: own.network for family in families for key, own in family.items()}
+    notes += [
+        f"Lags were not compared in {band}: they could not be tested, or the amplifier has delays."
+        for band in spectra
+        if (band, "edge") in networks and (band, "lagged") not in networks
+    ]
+    if record := next(iter(spectra.values())).record:
+        dropped = listed(f"{name} ({why})" for name, why in record.dropped.items())
+        notes += [*record.notes, *[f"Left out: {dropped}."] * bool(dropped)]
+    sizes = int(is_first.sum()), int((~is_first).sum())
+    return Contrast(
+        (names[0], names[1]), sizes, pd.concat(tables, ignore_index=True), networks, design, notes
+    )
+
+
+def _trials(spectra: Spectra, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """(segments,) the trial that each lies in, and (trials,) whether that is of the first set."""
+    assert spectra.record is not None
+    trials, trial_of = np.unique(spectra.record.segment_events, return_inverse=True)
+    is_first = np.char.startswith(trials, "0 ")
+    for name, n in zip(names, (is_first.sum(), (~is_first).sum()), strict=True):
+        if n < FEWEST_TRIALS:
+            raise InputError(
+                f"A contrast needs {FEWEST_TRIALS} clean trials in each set, and {name} has {n}. Trials that "
+                "repeat those of the other set do not count."
+            )
+    return trial_of, is_first
+
+
+def _tested(
+    family: dict[tuple[str, str], Subsets],
+    trial_of: np.ndarray,
+    is_first: np.ndarray,
+    names: Sequence[str],
+    design: Design,
+    share: float,
+) -> pd.DataFrame:
+    def upper(matrices: Iterable[np.ndarray]) -> np.ndarray:
+        return np.hstack([one[:, *np.triu_indices(one.shape[-1], 1)] for one in matrices])
+
+    # The jackknife: what each trial adds to each squared strength. Its mean in a set is linear in the trials,
+    # so no permutation needs a new estimate.
+    n, size = len(is_first), max(own.spectra.matrices.size for own in family.values())
+    all_but_one = np.arange(n)[:, None] != trial_of
+    added = np.vstack(
+        list(
+            in_chunks(lambda masks: upper(own.energies(masks) for own in family.values()), all_but_one, size)
+        )
+    )
+    added = (n - 1) * (added.mean(axis=0) - added)
+    trials = People("set", tuple(names), np.arange(n), (~is_first).astype(int), (), paired=False)
+
+    pairs = pd.DataFrame(
+        [
+            (*key, own.network.nodes[a], own.network.nodes[b])
+            for key, own in family.items()
+            for a, b in np.transpose(np.triu_indices(len(own.network.nodes), 1))
+        ],
+        columns=PAIR,
+    )
+    judged = permuted(pairs, added, Term("set", trials, np.empty((n, 0))), design, share)
+    both = np.array([is_first, ~is_first])[:, trial_of]
+    means = upper(as_strength(own.energies(both), own.spectra) for own in family.values())
+    # The interval is that of a² − b², which is (a − b)(a + b).
+    middle, _, high = mean_differences(added[is_first], added[~is_first], False, design.level, is_count=False)
+    estimate, margin = means[0] - means[1], (high - middle) / means.sum(axis=0)
+    table = pairs.assign(
+        higher=np.where(estimate > 0, *names),
+        **{f"mean_{name}": own for name, own in zip(names, means, strict=True)},
+        estimate=estimate,
+        low=estimate - margin,
+        high=estimate + margin,
+        **judged,
+        significant=judged["p_corrected"] <= design.level,
+        leakage="",
+    )
+    for key, own in table[table["significant"]].groupby(["band", "kind"]):
+        table.loc[own.index, "leakage"] = _leaks(family[key], is_first[trial_of], own)
+    return table
+
+
+def _leaks(subsets: Subsets, is_first: np.ndarray, pairs: pd.DataFrame) -> list[str]:
+    if subsets.crosstalk is None:
+        return [""] * len(pairs)
+    first, second = subsets.energies(np.array([is_first, ~is_first]))
+    leakage = Leakage(subsets.network.nodes, first - second, subsets.crosstalk)
+    checks = [
+        leakage.check((row.channel_a, row.channel_b), np.sign(row.estimate)) for row in pairs.itertuples()
+    ]
+    return [check.sentence * (check.outcome != "passed") for check in checks]
