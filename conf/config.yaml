@@ -20,6 +20,7 @@ trust:
   max_samples: 500.0  # the most samples that a frequency block counts for; null for no cap
   min_coherence: 0.1  # the weakest partial coherence that counts as an edge; see docs/selection.md
   error_rate: 0.02  # the chance of any false edge in a recording without edges
+  shrinkage: 0.5  # of the spectral matrix behind the marginal strengths
 
 events: null  # epochs as conditions, such as {after: [stimulus, 0, 1], before: [stimulus, -1, 0]}
 seconds: null  # of clean data from each recording; null takes the length that they have in common

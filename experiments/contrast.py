@@ -34,7 +34,8 @@ def run(job: Job) -> Results:
     table, is_region = result.table, result.table["kind"] == "region"
     tables = {"edge_tests": table[~is_region], "region_tests": table[is_region].rename(columns=AS_NODES)}
     figures = {
-        f"differences_band_{place}": picture(result.plot(band))
+        f"{'region_' * regions}differences_band_{place}": picture(result.plot(band, regions))
+        for regions in is_region.unique().tolist()
         for place, band in enumerate(job.config.bands, start=1)
     }
     metrics: dict[str, float] = {}

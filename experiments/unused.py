@@ -13,7 +13,17 @@ from . import shipped
 # What each experiment reads. These list what is used, so a new setting is refused until it is put here.
 EVERY_JOB = ("experiment", "logger", "preset", "n_jobs", "hydra")
 FITTING = ("preprocess", "bands", "copula", "spectrum", "estimator", "regions", "progress")
-STUDY = (*FITTING, "data", "events", "seconds", "held_out", "resamples", "cache_dir", "trust.error_rate")
+STUDY = (
+    *FITTING,
+    "data",
+    "events",
+    "seconds",
+    "held_out",
+    "resamples",
+    "cache_dir",
+    "trust.error_rate",
+    "trust.shrinkage",
+)
 PRIMARY_BAND = ("design._target_", "design.primary_band")
 CHOSEN_RECORDINGS = ("design.condition", "design.group", "design.condition_names", "design.group_names")
 PERMUTATIONS = tuple(

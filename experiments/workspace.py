@@ -45,12 +45,12 @@ def build_workspace(entity: str, project: str, name: str = "lgm", band: str = "b
             bars("Difference in edges", *with_interval(f"{band}/n_edges/difference")),
             bars("Corrected p within the job", f"{band}/n_edges/p_corrected", f"{band}/n_hidden/p_corrected"),
             bars("Findings", "findings/n_significant", "findings/n_holding"),
-            *pictures("measures", "networks"),
+            *pictures("measures", "differences_1", "networks"),
         ],
         "Between regions": [
             *(bars(one.noun.capitalize(), f"{band}/{name}/mean") for name, one in REGION_MEASURES.items()),
             bars("Pairs that differ", f"{band}/regions/n_differing", f"{band}/regions/n_holding"),
-            *pictures("regions"),
+            *pictures("regions", "region_differences_1"),
         ],
         "Classification": [
             bars("The paper's classifier", *with_interval(f"{band}/sparsity/accuracy")),

@@ -15,7 +15,7 @@ from typing import Any
 import mne
 import numpy as np
 import pandas as pd
-from harness import BROAD, show
+from harness import BROAD, each, show
 
 from lgm.estimators.convex import LatentGraphicalLasso
 from lgm.evaluation import FEATURE_SETS, Design, Evaluation, dipole_null, evaluate
@@ -36,7 +36,7 @@ CONDITIONS: dict[str, dict[str, Any]] = {
     "2 components removed": {"removed": 2},
     "no lagged coupling": {"coherence": 0.0},
 }
-fitted = partial(run_study, estimator=LatentGraphicalLasso(), regions=None)
+fitted = partial(run_study, estimator=LatentGraphicalLasso())
 
 
 def record(
@@ -89,22 +89,18 @@ def studies(
         study = pool.take([*a, *b])
         recordings = study.recordings.assign(group=["a"] * len(a) + ["b"] * len(b))
         study = replace(study, recordings=recordings, covariates=())
-        yield evaluate(study, Design(features=features, null_recordings=0, n_permutations=399, seed=seed))
+        yield evaluate(study, Design(features=features, null_recordings=0, n_permutations=199, seed=seed))
 
 
 def finding_rates(evaluations: Iterable[Evaluation]) -> pd.Series:
     rows = []
     for evaluation in evaluations:
-        holding = [finding.test.measure for finding in evaluation.findings if finding.verdict == "holds"]
-        counts = [test.measure for test in evaluation.tests if test.significant]
+        found = [finding for finding in evaluation.findings if finding.test.significant]
         rows.append(
             {
-                "count or edge differs": bool(counts) or evaluation.edges["significant"].any(),
-                "count differs": bool(counts),
-                "any holds": bool(holding),
-                "an edge holds": (evaluation.edges["verdict"] == "holds").any(),
-                "n_lagged differs": "n_lagged" in counts,
-                "n_lagged holds": "n_lagged" in holding,
+                "anything differs": bool(found),
+                "a measure differs": evaluation.table["significant"].any(),
+                "a finding holds": any(finding.verdict == "holds" for finding in found),
             }
         )
     return pd.DataFrame(rows).mean()
@@ -131,7 +127,7 @@ def null_matching(size: int, cache: Path | None) -> pd.DataFrame:
     for noise, removed in NULL_HEADS:
         settings: dict[str, Any] = {"noise": noise / SENSOR_NOISE, "removed": removed, "pairs": ()}
         cohort = Cohort(table, [partial(record, seed, 0.0, **settings) for seed in range(size)])
-        study = fitted(cohort, bands=BROAD, controls=Controls(False, size), cache_dir=cache)
+        study = fitted(cohort, bands=BROAD, regions=None, controls=Controls(False, size), cache_dir=cache)
         null = dipole_null(study, ["broad"], size)["broad"]
         lowest, median, highest = null.matched["sensor_noise"].quantile([0, 0.5, 1])
         edges = null.counts.groupby("source")["n_edges"].median().add_suffix(" edges")
@@ -164,6 +160,7 @@ def main() -> None:
     cohort = bids_cohort(args.bids) if args.bids else simulated_pools(args.pool, args.spread)
     bands = {name: BANDS[name] for name in args.bands}
     pool = fitted(cohort, bands=bands, controls=Controls(null_recordings=0), cache_dir=args.cache)
+    pool = pool.take(pool.recordings.index)  # without the recordings, which the workers do not need
     draw = partial(studies, pool, sizes=args.per_group)
     rows = (
         {"baseline": pool.recordings.index}
@@ -172,7 +169,8 @@ def main() -> None:
     )
     baseline = rows["baseline"]
 
-    rates = {name: finding_rates(draw(rows[name], baseline, count=args.studies)) for name in rows}
+    found = each(lambda name: finding_rates(draw(rows[name], baseline, count=args.studies)), rows)
+    rates = dict(zip(rows, found, strict=True))
     show(pd.DataFrame(rates).T.rename_axis("Share of studies, against the baseline"))
     for name in ("baseline", "no lagged coupling") if args.classified else ():
         if name in rows:

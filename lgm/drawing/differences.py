@@ -1,6 +1,6 @@
 """How the pairs differ: on a head or a brain, and as a matrix."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,32 +17,37 @@ from lgm.drawing.style import INK, band_name, footnote, group_colour, short, sty
 if TYPE_CHECKING:
     from lgm.network import Network
 
-TITLES = {"edge": "Partial coherence", "lagged": "Lagged strength", "region": "Between regions"}
+TITLES = {
+    "edge": "Given hidden variables",
+    "lagged": "Lagged",
+    "marginal": "Marginal",
+    "region": "Between regions",
+}
 # Of the pairs that do not differ, a map shows so many, those with the lowest p-values.
 NEAREST = 10
 
 
 @styled
 def plot_differences(
-    pairs: pd.DataFrame, networks: Mapping[str, "Network"], band: str, estimate: str, signs: Sequence[str]
+    pairs: pd.DataFrame, net: "Network", band: str, estimate: str, signs: Sequence[str]
 ) -> Figure:
     """A column for each kind of pair in one band's rows of a table of tests.
 
     Args:
-        networks: any one of each kind, for its nodes.
+        net: any of the networks, for its nodes.
         estimate: what the column of that name is.
         signs: where a pair is stronger if its estimate is positive, and if negative.
     """
     kinds = dict(list(pairs.groupby("kind", sort=False)))
-    figure, axes = tiles(2, len(kinds), size=3.6, title=0.4)
-    for (on_head, square), (kind, own) in zip(axes.T, kinds.items(), strict=True):
+    figure, axes = tiles(2, len(kinds), title=0.35) if len(kinds) > 1 else tiles(1, 2, size=4.6)
+    for (on_head, square), (kind, own) in zip(axes.reshape(2, -1).T, kinds.items(), strict=True):
         top = own["estimate"].abs().max() or 1.0
-        _draw_map(on_head, own, networks[kind], top)
-        on_head.set_title(f"{TITLES[kind]}: {own['significant'].sum()} of {len(own)} significant", pad=3)
-        _draw_square(square, own, networks[kind], top)
+        _draw_map(on_head, own, net, top)
+        on_head.set_title(f"{TITLES[kind]}: {own['significant'].sum()} of {len(own)} pairs", pad=3)
+        _draw_square(square, own, net, top)
     footnote(
         figure,
-        f"{band_name(band, networks[kind].band)}. {short(estimate, 60)}: "
+        f"{band_name(band, net.band)}. {short(estimate, 60)}: "
         f"blue for {short(signs[0], 16)}, orange for {short(signs[1], 16)}. "
         f"Solid lines and dots: significant. Dashed: the next {NEAREST}.",
     )
@@ -61,7 +66,7 @@ def _draw_map(ax: Axes, pairs: pd.DataFrame, net: "Network", top: float) -> None
             group_colour(index),
             solid,
         )
-    head.scale("size", {f"{top * share:.2g}": share for share in (0.25, 1)}, of_figure=False)
+    head.scale("width", {f"{top * share:.2g}": share for share in (0.25, 1)}, of_figure=False)
 
 
 def _draw_square(tile: Axes, pairs: pd.DataFrame, net: "Network", top: float) -> None:

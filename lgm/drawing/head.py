@@ -83,7 +83,7 @@ class Head:
         handles = [Line2D([], [], lw=0), *(Line2D([], [], lw=width, color=own) for width, own in looks)]
         owner: Any = self.ax.figure if of_figure else self.ax
         place: dict[str, Any] = (
-            {"loc": "lower center"} if of_figure else {"loc": "upper center", "bbox_to_anchor": (0.47, 0.02)}
+            {"loc": "lower center"} if of_figure else {"loc": "upper center", "bbox_to_anchor": (0.47, 0.045)}
         )
         look = {
             "fontsize": 8,

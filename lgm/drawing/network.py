@@ -97,11 +97,12 @@ def plot_hidden(net: "Network") -> Figure:
 
 def _draw_network(net: "Network", ax: Axes, band: str | None) -> Head:
     head = (Brain if net.has_regions else Head)(ax, net.nodes, net.positions)
-    _draw_lags(head, net)
     if net.has_regions:
+        _draw_lags(head, net)
         ax.set_title(f"{band_name(band, net.band)}\n{_edge_count(net)} between regions")
         return head
     _draw_edges(head, net)
+    _draw_lags(head, net)
     lagged = f", {net.n_lagged} lagged" if net.lags_tested else ""
     hidden = _hidden_count(net) + ("" if net.converged else " (not converged)")
     ax.set_title(f"{band_name(band, net.band)}: {_edge_count(net)}{lagged}\n{hidden}")

@@ -16,7 +16,7 @@ from lgm.study import Controls
 
 FACTORS = ("group", "condition")
 GRAPH_MEASURES = ("degree", "strength", *graph.SHAPES)
-EDGE_NOUNS = {"edge": "edge", "lagged": "lagged edge", "region": "coupling"}
+EDGE_NOUNS = {"edge": "edge", "lagged": "lagged edge", "marginal": "marginal pair", "region": "coupling"}
 FEATURE_SETS = ("sparsity", "network", "regions", "band_power", "coherence", "tangent", "quality")
 
 

@@ -155,6 +155,12 @@ class PrecisionModel:
 
     def log_likelihood(self, matrices: np.ndarray, n_samples: np.ndarray) -> float:
         """Of spectral `matrices` (F, p, p), per sample and dimension, on the subspace of the fit."""
+        return whittle.log_likelihood(self.basis.T @ matrices @ self.basis, self.fitted_spectrum, n_samples)
+
+    @property
+    def fitted_spectrum(self) -> np.ndarray:
+        """(F, q, q) the spectral matrices of the contrasts in `basis`."""
         contrasts = self.scales[:, :, None] * self.basis
-        covariance = contrasts.mT @ np.linalg.solve(self.sparse - self.low_rank + self.offset, contrasts)
-        return whittle.log_likelihood(self.basis.T @ matrices @ self.basis, covariance, n_samples)
+        return np.asarray(
+            contrasts.mT @ np.linalg.solve(self.sparse - self.low_rank + self.offset, contrasts)
+        )

@@ -16,7 +16,7 @@ from lgm.files import atomic_path
 from lgm.network import exports, storage, wording
 from lgm.network.lagged import LaggedEdges, find_lagged_edges
 from lgm.network.models import PairModel, PrecisionModel, RegionModel
-from lgm.network.strength import pair_strengths
+from lgm.network.strength import marginal_energies, pair_strengths
 from lgm.network.uncertainty import Uncertainty
 from lgm.spectra import Spectra, whittle
 from lgm.spectra.record import Record
@@ -209,6 +209,13 @@ class Network:
             (names[a], names[b]): [(names[c], names[d]) for *edge, c, d in rivals if edge == [a, b]]
             for a, b in np.argwhere(np.triu(self.weights)).tolist()
         }
+
+    @cached_property
+    def marginal_strength(self) -> np.ndarray:
+        """(p, p) every pair's shrunk partial coherence, with what the hidden variables carry left in."""
+        if not isinstance(self.model, PrecisionModel):
+            raise AttributeError("Only a network with a K has marginal strengths.")
+        return np.sqrt(marginal_energies(self.model.fitted_spectrum, self.basis, self.trust.shrinkage))
 
     @property
     def marginal_adjacency(self) -> np.ndarray:

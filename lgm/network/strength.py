@@ -3,9 +3,10 @@
 A fit sets most of K to zero. One Newton step with every pair set free undoes that choice (Janková and van de
 Geer, Electron J Stat 9:1205, 2015). With Σ the fitted spectral matrix and S the observed one,
 
-    K̂ = K + P (Σ − S) P,
+    K̂_ij = K_ij + [P (Σ − S) P]_ij / (t_i t_j),
 
-where P is K on the contrasts that no hidden variable, reference or removed direction reaches.
+where P is K on the contrasts that no hidden variable, reference or removed direction reaches, and
+t = diag(P K⁻¹) is how much of each channel lies in those.
 """
 
 from dataclasses import dataclass
@@ -20,13 +21,16 @@ from lgm.spectra.whittle import loadings_from_low_rank
 if TYPE_CHECKING:
     from lgm.network.models import PrecisionModel
 
+# Of a channel that hidden variables nearly fill, little but noise is left. It is not amplified further.
+LEAST_LEFT = 1 / 3
+
 
 @dataclass(frozen=True, eq=False)
 class OneStep:
     """Attributes, each (F, p, p) and on the scale where K has a unit diagonal:
     sparse: K.
-    filters: P, for the coefficients as they are in the spectra.
-    expected: P Σ P.
+    filters: P / t, for the coefficients as they are in the spectra.
+    expected: what they give of Σ.
     """
 
     sparse: np.ndarray
@@ -42,12 +46,13 @@ class OneStep:
             seen = P @ A
             P = P - seen @ np.linalg.pinv(A.conj().mT @ seen, rtol=1e-9, hermitian=True) @ seen.conj().mT
         roots = np.sqrt(np.einsum("fii->fi", K).real)
-        P = P / roots[:, :, None]
+        left = np.einsum("fii->fi", np.linalg.solve(K, P)).real.clip(LEAST_LEFT)
+        P = P / (roots * left)[:, :, None]
         expected = P @ np.linalg.solve(K - model.low_rank + model.offset, P.conj().mT)
         return cls(K / outer(roots), P / model.scales[:, None], expected)
 
     def filtered(self, matrices: np.ndarray) -> np.ndarray:
-        """P S P, of spectral `matrices` (..., F, p, p)."""
+        """What the filters give of spectral `matrices` (..., F, p, p)."""
         return self.filters @ matrices @ self.filters.conj().mT
 
     def energies(self, filtered: np.ndarray, n_samples: np.ndarray) -> np.ndarray:
@@ -77,3 +82,16 @@ def pair_strengths(model: "PrecisionModel", spectra: Spectra) -> np.ndarray:
     """(p, p) for a model that was fitted to these spectra."""
     step = OneStep.of(model)
     return as_strength(step.energies(step.filtered(spectra.matrices), spectra.n_samples), spectra)
+
+
+def marginal_energies(matrices: np.ndarray, basis: np.ndarray, shrinkage: float) -> np.ndarray:
+    """(..., p, p) the squared partial coherence, with the hidden variables left in, as a mean over blocks.
+
+    The spectral `matrices` (..., F, q, q) are of the contrasts `basis` (p, q). They are shrunk toward their
+    mean eigenvalue, since the weakest directions would otherwise decide, and those are mostly sensor noise.
+    """
+    q = basis.shape[1]
+    level = np.einsum("...ii->...", matrices).real[..., None, None] / q
+    precision = basis @ np.linalg.inv((1 - shrinkage) * matrices + shrinkage * level * np.eye(q)) @ basis.T
+    squares = np.abs(precision) ** 2 / outer(np.einsum("...ii->...i", precision).real + 1e-12 / level[..., 0])
+    return np.mean(squares + squares.mT, axis=-3) / 2 * ~np.eye(len(basis), dtype=bool)

@@ -57,7 +57,7 @@ class Around:
                     "The window must lie inside the epochs, {:g} to {:g} s.".format(*epoch_limits(signals))
                 )
         if not is_whole.any():
-            raise InputError(f"None of the {len(firsts)} epochs around {self.event} lies in unbroken data.")
+            raise InputError(f"No epoch around {self.event} lies in unbroken data. Is the window in seconds?")
         firsts, texts = firsts[is_whole], np.array(list(chosen.values()))[is_whole]
         check_size(len(signals.channels), len(firsts) * length, signals.sfreq)
 

@@ -15,16 +15,16 @@ from lgm.evaluation.checks.leakage import channel_crosstalk
 from lgm.network import Network
 from lgm.network.lagged import amplifier_delays
 from lgm.network.models import PrecisionModel, RegionModel
-from lgm.network.strength import OneStep
+from lgm.network.strength import OneStep, marginal_energies
 from lgm.spectra import Spectra
 
 
 @dataclass(frozen=True, eq=False)
 class Subsets:
-    """One kind of pair: "edge", "lagged" or "region".
+    """One kind of pair: "edge", "lagged", "marginal" or "region".
 
     Attributes:
-        energies: from masks (B, segments) to squared strengths (B, n, n), to which noise adds nothing.
+        energies: from masks (B, segments) to squared strengths (B, n, n), as `Network` has them.
         crosstalk: that of `Leakage`, for a kind that leaks.
     """
 
@@ -50,6 +50,12 @@ def subsets_of(network: Network, spectra: Spectra, estimator: Estimator) -> Iter
         filters = basis @ np.linalg.solve(basis.T @ real @ basis, basis.T)
         crosstalk = channel_crosstalk(basis @ basis.T @ real.mean(axis=0) @ basis @ basis.T)
         yield Subsets("lagged", network, spectra, _of_filtered(spectra, filters, _lagged), crosstalk)
+
+    def marginal(matrices: np.ndarray, n_samples: np.ndarray) -> np.ndarray:
+        return marginal_energies(matrices, model.basis, network.trust.shrinkage)
+
+    contrasts = np.broadcast_to(model.basis.T, (len(step.filters), *model.basis.T.shape))
+    yield Subsets("marginal", network, spectra, _of_filtered(spectra, contrasts, marginal))
 
 
 def _of_filtered(

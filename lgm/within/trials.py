@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from lgm.api import one_band
 from lgm.errors import InputError, listed
 from lgm.estimators.protocol import Estimator
-from lgm.evaluation.checks.leakage import Leakage
+from lgm.evaluation.checks.leakage import CARRIED, LEAKED, Leakage
 from lgm.evaluation.design import EDGE_NOUNS, Design
 from lgm.evaluation.people import People, Term
 from lgm.evaluation.sentences import named_pairs
@@ -43,8 +43,8 @@ class Contrast:
 
     Attributes:
         names, n_trials: of the two sets. Trials that cleaning cut do not count.
-        table: a row for each band, kind and pair, with the columns of edge_tests.csv. `leakage` says where a
-            significant difference may be another pair's.
+        table: a row for each band, kind and pair, with the columns of edge_tests.csv. `doubt` says where a
+            significant difference may not be the pair's own.
         networks: by band and kind, the network of both sets together.
         notes: sentences on what was left out.
     """
@@ -76,13 +76,10 @@ class Contrast:
     def findings(self) -> list[str]:
         found = self.table[self.table["significant"]].sort_values("p_corrected", kind="stable")
         said = []
-        for (band, kind, higher), own in found[found["leakage"] == ""].groupby(
-            ["band", "kind", "higher"], sort=False
-        ):
+        for (doubt, band, kind, higher), own in found.groupby(["doubt", "band", "kind", "higher"]):
             pairs = named_pairs(list(zip(own["channel_a"], own["channel_b"], strict=True)))
-            said.append(f"Stronger in {higher}, {band}: {count(len(own), EDGE_NOUNS[kind])} ({pairs}).")
-        if n_leaks := int((found["leakage"] != "").sum()):
-            said.append(f"{count(n_leaks, 'more pair')} may differ only by leakage from a larger difference.")
+            sentence = f"Stronger in {higher}, {band}: {count(len(own), EDGE_NOUNS[kind])} ({pairs})."
+            said.append(f"{sentence} {doubt}".strip())
         return said or [f"None of the {len(self.table)} pairs differs after correction."]
 
     def headline(self) -> str:
@@ -98,16 +95,17 @@ class Contrast:
         found = self.table["significant"]
         return f"<Contrast | {self.headline()}: {found.sum()} of {len(found)} pairs differ>"
 
-    def plot(self, band: str | None = None) -> "Figure":
-        """A map and a matrix of the differences, with the significant ones marked."""
+    def plot(self, band: str | None = None, regions: bool | None = None) -> "Figure":
+        """Maps and matrices of the differences. By default those of the first band and kind of network."""
         from lgm.drawing.differences import plot_differences
 
-        band = band or next(iter(self.networks))[0]
-        networks = {kind: net for (own, kind), net in self.networks.items() if own == band}
-        if not networks:
-            raise InputError(f"There is no band {band!r}.")
-        pairs = self.table[self.table["band"] == band]
-        return plot_differences(pairs, networks, band, " minus ".join(self.names), self.names)
+        (first_band, first_kind), *_ = self.networks
+        band, regions = band or first_band, first_kind == "region" if regions is None else regions
+        pairs = self.table[(self.table["band"] == band) & ((self.table["kind"] == "region") == regions)]
+        if pairs.empty:
+            raise InputError(f"There is no such network in the band {band!r}.")
+        network = self.networks[band, pairs["kind"].iloc[0]]
+        return plot_differences(pairs, network, band, " minus ".join(self.names), self.names)
 
     def _matrix(self, column: str, diagonal: Any) -> np.ndarray:
         a, b = np.triu_indices(len(self.nodes), 1)
@@ -251,19 +249,19 @@ def _tested(
         high=estimate + margin,
         **judged,
         significant=judged["p_corrected"] <= design.level,
-        leakage="",
+        doubt="",
     )
     for key, own in table[table["significant"]].groupby(["band", "kind"]):
-        table.loc[own.index, "leakage"] = _leaks(family[key], is_first[trial_of], own)
+        table.loc[own.index, "doubt"] = _doubts(family[key], is_first[trial_of], own)
     return table
 
 
-def _leaks(subsets: Subsets, is_first: np.ndarray, pairs: pd.DataFrame) -> list[str]:
+def _doubts(subsets: Subsets, is_first: np.ndarray, pairs: pd.DataFrame) -> list[str]:
     if subsets.crosstalk is None:
-        return [""] * len(pairs)
+        return [CARRIED * (subsets.kind == "marginal")] * len(pairs)
     first, second = subsets.energies(np.array([is_first, ~is_first]))
     leakage = Leakage(subsets.network.nodes, first - second, subsets.crosstalk)
     checks = [
         leakage.check((row.channel_a, row.channel_b), np.sign(row.estimate)) for row in pairs.itertuples()
     ]
-    return [check.sentence * (check.outcome != "passed") for check in checks]
+    return [LEAKED * (check.outcome != "passed") for check in checks]

@@ -86,7 +86,7 @@ class NetworkSeries:
 
     def plot(self) -> "Figure":
         """The counts, and the strongest pairs' strengths, over time."""
-        from lgm.drawing.series import plot_series
+        from lgm.within.series_plot import plot_series
 
         return plot_series(self.times, self.networks, self.step, self.summary())
 

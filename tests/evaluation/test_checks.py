@@ -10,15 +10,17 @@ from lgm.evaluation.checks.claims import (
     check_tradeoff,
 )
 from lgm.evaluation.checks.findings import make_finding
+from lgm.evaluation.people import Term
 from lgm.evaluation.results import Check
-from lgm.evaluation.statistics.group_tests import compare_groups
+from lgm.evaluation.sentences import of_measure
+from lgm.evaluation.statistics.group_tests import compare_values, corrected_together
+from lgm.network.measures import MEASURES
 
 
 def claim_of(values, people):
     none = np.empty((len(people), 0))
-    return Claim(
-        compare_groups({("broad", "n_edges"): values}, people, none, 0.05)[0], values, people, none, 0.05
-    )
+    test = compare_values("broad", "n_edges", values, Term("group", people, none), 0.05, is_count=True)
+    return Claim(corrected_together([test], 0.05)[0], values, people, none, 0.05)
 
 
 def adjust(values, confound, people):
@@ -83,9 +85,8 @@ def test_the_reference_check_wants_the_sign_and_the_size(make_people, rng):
 def test_only_a_significant_finding_that_passes_every_check_holds(make_people, shift, outcomes, verdict):
     people = make_people(10, 10)
     test = claim_of(np.arange(20.0) + shift * people.labels, people).test
-    finding = make_finding(
-        test, True, {str(i): Check(outcome, "") for i, outcome in enumerate(outcomes)}, 0.05
-    )
+    checks = {str(i): Check(outcome, "") for i, outcome in enumerate(outcomes)}
+    finding = make_finding(test, of_measure(test, people, MEASURES["n_edges"], 0.05), True, checks)
     assert finding.verdict == verdict
     assert finding.sentence.startswith("a has fewer edges than b" if shift > 0 else "No difference in edges")
 

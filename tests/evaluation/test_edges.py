@@ -1,32 +1,30 @@
-from types import SimpleNamespace
-
+import bct
 import numpy as np
+import pandas as pd
 import pytest
+import statsmodels.api as sm
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.weightstats import CompareMeans
 
 from lgm.evaluation import Design
-from lgm.evaluation.statistics.edges import compare_edges
+from lgm.evaluation.people import Term
+from lgm.evaluation.statistics.edges import PAIR, compare_pairs
 
-CHANNELS = tuple("uvwxyz")
 
-
-def compare(strengths, people, covariates, error_share=1.0):
-    """The tests, given (bands, n, p, p) strengths of which the negative ones are no edge."""
-    none = np.zeros((len(CHANNELS),) * 2)
-    networks = {
-        str(band): [
-            SimpleNamespace(
-                channels=CHANNELS,
-                weights=s,
-                has_edges=True,
-                has_regions=False,
-                lagged=none,
-                lagged_strength=none,
-            )
-            for s in each
-        ]
-        for band, each in enumerate(strengths)
-    }
-    return compare_edges(networks, people, covariates, Design(n_permutations=199), error_share)
+def compare(strengths, people, covariates=None, error_share=1.0, **settings):
+    """The tests, given (bands, n, p, p) strengths."""
+    names, (a, b) = "uvwxyzabcdefghij", np.triu_indices(strengths.shape[-1], 1)
+    rows = [
+        (str(band), "edge", names[i], names[j])
+        for band in range(len(strengths))
+        for i, j in zip(a, b, strict=True)
+    ]
+    term = Term("group", people, np.empty((len(people), 0)) if covariates is None else covariates)
+    design = Design(**{"n_permutations": 199} | settings)
+    return compare_pairs(
+        pd.DataFrame(rows, columns=PAIR), np.hstack(strengths[..., a, b]), term, people, design, error_share
+    )
 
 
 def one_edge(values, people, covariates=None):
@@ -60,7 +58,6 @@ def test_an_edge_that_follows_a_covariate_goes_when_it_is_adjusted_for(make_peop
     strengths[0, :, 0, 1] += 5 * women
     assert differing(strengths, people, np.empty((80, 0))) == [["0", "u", "v", "a"]]
     assert ["0", "u", "v", "a"] not in differing(strengths, people, women[:, None])
-    assert differing(strengths, people, np.empty((80, 0)), error_share=0.05) == []
 
 
 @pytest.mark.parametrize(("sizes", "paired"), [((40, 40), False), ((40, 40), True), ((30, 30, 30), False)])
@@ -91,3 +88,67 @@ def test_a_covariate_does_not_break_the_ties_of_people_without_the_edge(make_peo
         abs(one_edge(values, people, (people.labels + rng.normal(size=60))[:, None])["effect"])
         <= 4 / 30 + 1e-9
     )
+
+
+def test_means_intervals_and_raw_p_values_match_statsmodels(make_people, rng):
+    people, age = make_people(25, 18), rng.normal(size=(43, 1))
+    strengths = rng.normal(size=(1, 43, 5, 5)) * (1 + people.labels[:, None, None]) + 0.5 * age[..., None]
+    plain, adjusted = (compare(strengths, people, own, n_permutations=19_999) for own in (None, age))
+    predictors = sm.add_constant(np.column_stack([people.labels == 0, age]))
+    for row, values in enumerate(strengths[0][:, *np.triu_indices(5, 1)].T):
+        first, second = people.split(values)
+        welch = CompareMeans.from_data(first, second).tconfint_diff(usevar="unequal")
+        assert tuple(plain.loc[row, ["mean_a", "mean_b", "low", "high"]]) == pytest.approx(
+            (first.mean(), second.mean(), *welch)
+        )
+        assert tuple(adjusted.loc[row, ["low", "high"]]) == pytest.approx(
+            sm.OLS(values, predictors).fit().conf_int()[1]
+        )
+        on_ranks = sm.OLS(stats.rankdata(values), predictors).fit()
+        assert adjusted["p_value"][row] == pytest.approx(on_ranks.pvalues[1], abs=0.015)
+
+
+def test_the_false_discovery_rate_is_benjamini_and_hochbergs(make_people, rng):
+    people, strengths = make_people(30, 30), rng.normal(size=(1, 60, 12, 12))
+    strengths[0, people.labels == 0, :2] += 0.8
+    table = compare(strengths, people, correction="fdr", n_permutations=49_999)
+    np.testing.assert_allclose(
+        table["p_corrected"], multipletests(table["p_value"], method="fdr_bh")[1], atol=0.012
+    )
+    assert table["significant"].sum() > compare(strengths, people)["significant"].sum() > 0
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_the_network_based_statistic_matches_bctpy(make_people, rng, paired):
+    people, strengths = make_people(14, 14, paired=paired), rng.normal(size=(28, 10, 10))
+    for node in range(5):
+        strengths[people.labels == 0, node, node + 1] += 1.1
+    table = compare(strengths[None], people, correction="nbs", nbs_threshold=0.05, n_permutations=9999)
+    ranks = np.triu(stats.rankdata(strengths, axis=0), 1)
+    first, second = (own.T for own in people.split(ranks + ranks.mT))
+    threshold = stats.t.isf(0.025, 13 if paired else 26)
+    _, components, null = bct.nbs_bct(first, second, threshold, 400, "right", paired, seed=0)
+    upper = components[np.triu_indices(10, 1)]
+    largest = upper == np.bincount(upper[upper > 0].astype(int)).argmax()
+    assert largest.sum() >= 4
+    np.testing.assert_array_equal(table["component"] == 1, largest)
+    # Each sign has components of its own here, so either one may give the largest.
+    one_sided = np.mean(null >= largest.sum())
+    assert table.loc[largest, "p_corrected"].to_numpy() == pytest.approx(1 - (1 - one_sided) ** 2, abs=0.05)
+
+
+def test_a_component_does_not_reach_into_another_band(make_people, rng):
+    people, strengths = make_people(20, 20), rng.normal(size=(2, 40, 6, 6))
+    strengths[0, people.labels == 0, 0, 1:4] += 5
+    strengths[1, people.labels == 0, 0, 1:3] += 5
+    found = compare(strengths, people, correction="nbs", nbs_threshold=1e-4).query("component > 0")
+    assert found.groupby(["component", "band"]).size().to_dict() == {(1, "0"): 3, (2, "1"): 2}
+
+
+def test_a_share_of_the_level_costs_no_resolution(make_people, rng):
+    people, strengths = make_people(30, 30), rng.normal(size=(1, 60, 6, 6))
+    strengths[0, people.labels == 0, 0, 1:3] += [9, 0.65]
+    whole, tenth = (compare(strengths, people, error_share=share, n_permutations=999) for share in (1, 0.1))
+    assert whole["p_corrected"][0] == pytest.approx(0.001) == tenth["p_corrected"][0]
+    assert whole["p_corrected"][1] > 0.01
+    assert tenth["p_corrected"][1] == pytest.approx(min(1, 10 * whole["p_corrected"][1]), rel=0.5)

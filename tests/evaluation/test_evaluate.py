@@ -21,11 +21,11 @@ from lgm.evaluation import FEATURE_SETS, Design, Features, evaluate, observation
 from lgm.evaluation.checks.null import compare_with_null
 from lgm.evaluation.decoding.classification import _kernels
 from lgm.evaluation.decoding.features import feature_blocks
-from lgm.evaluation.overview import study_metrics
+from lgm.evaluation.overview import band_overviews, study_metrics
 from lgm.network.measures import MEASURES, Measure
 from lgm.network.uncertainty import Uncertainty
 from lgm.recordings import Cohort
-from lgm.report.figures.groups import plot_measures
+from lgm.report.figures.study_figures import study_drawings
 from lgm.report.pages.study_text import study_page, study_summary
 from lgm.report.study_report import StudyReport
 from lgm.simulate import from_dipoles
@@ -219,7 +219,7 @@ def test_network_features_know_no_power(study, rng):
 
 def told(study, evaluation):
     """The terminal's summary and the page."""
-    report = StudyReport(study, "broad", evaluation.null, evaluation)
+    report = StudyReport(study, band_overviews(study), "broad", evaluation.null, evaluation)
     return "\n".join(study_summary(report)), study_page(report, {})
 
 
@@ -254,10 +254,20 @@ def with_tradeoff(study, lasts):
     extra[*np.argwhere(np.triu(~base.adjacency, 1))[:8].T] = True
     networks = []
     for row, net in enumerate(study.networks["broad"]):
-        net = with_model(net, sparse=base.sparse + row % 2 * 0.01 * (extra | extra.T), low_rank=base.low_rank)
+        net = with_model(
+            net,
+            sparse=base.sparse + row % 2 * 0.01 * (extra | extra.T),
+            low_rank=base.low_rank,
+            strengths=None,
+        )
         graphs = np.array([net.adjacency if lasts else base.adjacency, net.adjacency, net.adjacency])
+        net = with_model(net, offset=base.offset, scales=base.scales, basis=base.basis)
         networks.append(
-            net.with_uncertainty(tradeoff_graphs=graphs, tradeoff_hidden=net.n_hidden + np.array([2, 0, 0]))
+            net.with_uncertainty(
+                tradeoff_graphs=graphs,
+                tradeoff_strengths=graphs * net.strength,
+                tradeoff_hidden=net.n_hidden + np.array([2, 0, 0]),
+            )
         )
     return replace(study, networks={"broad": networks})
 
@@ -305,4 +315,9 @@ def test_a_new_measure_is_in_the_tables_tests_checks_figures_and_metrics(study, 
     assert finding.checks["reference"].outcome == "passed"
     assert study.subjects_table()["pull"].tolist() == [pull.of(net) for net in study.networks["broad"]]
     assert evaluation.metrics()["broad/pull/significant"] and study_metrics(study)["broad/pull/mean"] > 0
-    assert plot_measures(evaluation).axes[-1].get_ylabel() == "lagged strength"
+    assert (
+        dict(study_drawings(StudyReport(study, [], "broad", {}, evaluation)))["measures"]()
+        .axes[3]
+        .get_ylabel()
+        == "lagged strength"
+    )

@@ -6,10 +6,17 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from lgm.evaluation.checks.balance import covariate_balance, measure_balance
-from lgm.evaluation.statistics.correlation import correlate
-from lgm.evaluation.statistics.group_tests import compare_groups
+from lgm.evaluation.people import Term
+from lgm.evaluation.statistics.group_tests import compare_values, corrected_together
 from lgm.evaluation.statistics.intervals import area_under_curve, cliffs_delta, mean_difference, wilson
 from lgm.evaluation.statistics.ranks import holm, rank_test
+
+
+def compare_groups(counts, people, covariates, level):
+    term = Term("group", people, covariates)
+    return corrected_together(
+        [compare_values(*key, v, term, level, True) for key, v in counts.items()], level
+    )
 
 
 def compare(values, people, covariates=None):
@@ -74,7 +81,6 @@ def test_the_adjusted_effect_is_on_the_scale_of_cliffs_delta(make_people, rng):
 def test_holm_and_wilson_match_their_peers(rng):
     p = rng.uniform(0, 0.2, 12)
     assert holm(p) == pytest.approx(multipletests(p, method="holm")[1])
-    assert holm(p, reserved=3) == pytest.approx(multipletests([*p, 1, 1, 1], method="holm")[1][:12])
     assert wilson(7 / 9, 9, 0.05)[1:] == pytest.approx(stats.binomtest(7, 9).proportion_ci(method="wilson"))
 
 
@@ -105,23 +111,6 @@ def test_few_null_studies_report_a_difference(make_people, rng, sizes):
             any(t.significant for t in compare_groups(counts, people, np.empty((len(people), 0)), 0.05))
         )
     assert np.mean(found) <= 0.08
-
-
-def test_a_score_is_correlated_within_groups(make_people, rng):
-    people = make_people(30, 30)
-    score = np.where(people.labels == 0, rng.normal(18, 3, 60), 30)
-    score[0] = np.nan
-    counts = {
-        ("b", "by group"): rng.normal(size=60) + 5 * people.labels,
-        ("b", "by score"): np.nan_to_num(score) + rng.normal(size=60),
-    }
-    by_group, by_score = correlate(counts, {"MMSE": score}, people, np.empty((60, 0)), 0.05)
-    peer = stats.spearmanr(counts["b", "by group"][1:30], score[1:30])
-    assert (by_group.n, by_group.rho.value) == pytest.approx((29, peer.statistic))
-    assert by_group.p_value == pytest.approx(peer.pvalue, abs=0.03)
-    assert by_group.pooled > 0.6
-    assert (by_group.significant, by_score.significant) == (False, True)
-    assert correlate(counts, {"flat": np.ones(60)}, people, np.empty((60, 0)), 0.05) == []
 
 
 def test_a_quality_measure_that_differs_or_that_one_group_lacks_is_flagged(make_people, rng):

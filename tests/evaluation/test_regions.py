@@ -6,9 +6,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from statsmodels.stats.multitest import multipletests
 
 import lgm
 from lgm.evaluation import Design, evaluate
+from lgm.evaluation.overview import band_overviews
 from lgm.recordings import Cohort
 from lgm.report.figures.study_figures import study_figures
 from lgm.report.pages.study_text import study_page, study_summary
@@ -27,10 +29,10 @@ OPTIONS["controls"] = Controls.none()
 DESIGN = Design(null_recordings=0, features=["regions"])
 
 
-def record(seed):
+def record(seed, **settings):
     head = sphere_patches()
     head = replace(head, inner=head.inner & np.isin(head.lobes, PAIR))
-    return from_cortex(head, 60, coherence=0.7 * (seed % 2), seed=seed).signals.to_raw()
+    return from_cortex(head, 60, coherence=0.7 * (seed % 2), seed=seed, **settings).signals.to_raw()
 
 
 def cohort(n, source=record):
@@ -56,16 +58,28 @@ def test_the_planted_pair_differs_holds_and_classifies(study):
     assert metrics["classification/regions/balanced_accuracy"] > 0.85
     assert evaluation.findings[0].primary and evaluation.findings[0].test.measure == "n_edges"
 
-    report = StudyReport(study, "broad", {}, evaluation)
+    report = StudyReport(study, band_overviews(study), "broad", {}, evaluation)
     figures = study_figures(report)
     page = study_page(report, figures)
     assert page.index("on a brain") < page.index("Box plots") and "between 10 regions" in page
     assert "frontal-lh – parietal-rh" in " ".join(study_summary(report))
 
 
-def test_regions_change_nothing_on_the_scalp(study):
+def test_no_pair_that_the_planted_one_leaks_into_holds():
+    """The beamformer explains no leakage away, so the check must."""
+    study = run_study(cohort(20, partial(record, pair_power=0.3)), **OPTIONS, regions=lgm.Beamformer())
+    pairs = evaluate(study, replace(DESIGN, features=())).regions.edges
+    found = pairs[pairs["significant"]].set_index(["channel_a", "channel_b"])["verdict"]
+    assert len(found) > 1 and found[found == "holds"].index.tolist() == [PAIR], found
+
+
+def test_regions_share_the_level_with_the_scalp(study):
     with_regions, without = (evaluate(one, DESIGN) for one in (study, replace(study, regions={})))
-    assert with_regions.tests == without.tests and with_regions.edges.equals(without.edges)
+    assert [test.p_value for test in with_regions.tests] == [test.p_value for test in without.tests]
+    table = with_regions.table
+    holm = multipletests(table["p_value"], method="holm")[1]
+    np.testing.assert_allclose(table["p_corrected"], np.minimum(2 * holm, 1))
+    assert {"n_lagged", "region_strength"} <= set(table["measure"])
     assert with_regions.metrics().keys() == without.metrics().keys()
 
 

@@ -1,5 +1,6 @@
 """Tied counts, against p-values that are known from enumeration or in closed form."""
 
+from dataclasses import replace
 from itertools import product
 from types import SimpleNamespace
 
@@ -10,9 +11,9 @@ from scipy import stats
 from lgm.evaluation import Design
 from lgm.evaluation.checks.balance import measure_balance
 from lgm.evaluation.decoding.classification import gain
+from lgm.evaluation.people import Term
 from lgm.evaluation.results import Estimate
-from lgm.evaluation.statistics.correlation import correlate
-from lgm.evaluation.statistics.group_tests import compare_groups
+from lgm.evaluation.statistics.group_tests import compare_values
 from lgm.evaluation.statistics.ranks import rank_test
 
 
@@ -85,9 +86,10 @@ def test_without_ties_the_p_value_is_scipys_exact_one(make_people, rng):
 def test_one_person_who_stands_out_in_count_and_score_is_no_correlation(make_people):
     people = make_people(15, 15)
     alone = 1.0 * (np.arange(30) == 0)
-    [found] = correlate({("b", "n_lagged"): alone}, {"score": alone}, people, np.empty((30, 0)), 0.05)
+    term = Term("score", replace(people.take(people.labels == 0), score=alone[:15]), np.empty((15, 0)))
+    found = compare_values("b", "n_lagged", alone[:15], term, 0.05)
     assert found.p_value == pytest.approx(1 / 15, rel=0.07)
-    assert found.rho.low <= 0
+    assert found.effect.low <= 0
 
 
 @pytest.mark.parametrize(("n_better", "wins"), [(0, False), (4, False), (12, True)])
@@ -106,4 +108,7 @@ def test_the_groups_furthest_apart_are_so_at_equal_covariates(make_people, rng):
     people = make_people(30, 30, 30)
     age = rng.normal(size=90) + 3 * (people.labels == 0)
     values = age + np.array([0, -0.7, 0.7])[people.labels] + rng.normal(0, 0.1, 90)
-    assert compare_groups({("b", "n_edges"): values}, people, age[:, None], 0.05)[0].pair == ("b", "d")
+    assert compare_values("b", "n_edges", values, Term("group", people, age[:, None]), 0.05).pair == (
+        "b",
+        "d",
+    )

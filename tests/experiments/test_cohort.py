@@ -80,7 +80,7 @@ def test_an_unreadable_file_is_listed_everywhere(study):
 
 def test_wandb_gets_the_metrics_the_table_and_the_figures(study, offline_run):
     run = offline_run(study.folder)
-    figures = {f"figures/{path.stem}" for path in (study.folder / "figures").iterdir()}
+    figures = {f"figures/{path.stem}" for path in (study.folder / "figures").glob("*.png")}
     assert {"figures/measures", "figures/precision", "figures/networks", "figures/null_1"} < figures
     assert run.logged.keys() == study.metrics.keys() | figures | {"subjects"}
     assert {key: run.logged[key] for key in study.metrics} == study.metrics

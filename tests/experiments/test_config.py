@@ -36,6 +36,8 @@ def test_every_choice_names_real_code_with_its_real_defaults(group, option):
     is_default = option not in ("fixed", "ranks")  # these two choices are settings
     for key, value in settings.items():
         default = parameters[key].default
+        if repr(default) == "<factory>":  # an empty mapping, which the command line can only replace if null
+            default = None
         if is_default and default is not inspect.Parameter.empty and not str(value).startswith("${"):
             assert value == (list(default) if isinstance(default, tuple) else default), key
     if group != "data":

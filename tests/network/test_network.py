@@ -119,6 +119,6 @@ def test_a_network_needs_neither_channels_nor_a_k(tmp_path):
     lgm.Network(("a-lh", "b-lh", "a-rh"), None, (8, 13), 60, PairModel(weights)).save(tmp_path / "a.npz")
     net = lgm.Network.load(tmp_path / "a.npz")
     assert (net.adjacency == (weights > 0)).all() and "1 edges, 0 lagged, no hidden" in net.summary()
-    assert net.plot().axes[0].get_title().startswith("1 edge") and not hasattr(net, "sparse")
+    assert net.plot().axes[0].get_title().startswith("8-13 Hz: 1 edge") and not hasattr(net, "sparse")
     with pytest.raises(lgm.InputError, match="symmetric"):
         PairModel(np.triu(weights))

@@ -19,7 +19,7 @@ def test_edges_have_their_partial_coherence_and_hidden_variables_lend_none(as_ra
     np.testing.assert_array_equal(net.strength, net.strength.T)
     np.testing.assert_allclose(net.strength[truth.adjacency], 0.25, atol=0.07)
     others = net.strength[OFF_DIAGONAL & ~truth.adjacency]
-    assert others.min() > 0 and others.max() < 0.05 and len(set(others)) == len(others) // 2
+    assert others.min() > 0 and others.max() < 0.08 and len(set(others)) == len(others) // 2
 
 
 def test_pairs_too_weak_to_be_edges_still_rank_first():

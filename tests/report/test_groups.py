@@ -5,28 +5,35 @@ import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_hex
 
+from lgm.drawing.differences import plot_differences
 from lgm.drawing.style import group_colour
-from lgm.report.figures.groups import plot_differing_edges
 
 
-def test_only_significant_edges_are_drawn_in_the_colour_of_the_group_that_has_them():
-    edges = pd.DataFrame(
-        [
-            ("alpha", "edge", "a", "b", "well", -0.9, True),
-            ("alpha", "edge", "a", "c", "ill", 0.4, False),
-            ("beta", "lagged", "b", "c", "ill", 0.8, True),
-            ("delta", "edge", "b", "c", "ill", 0.2, False),
-        ],
-        columns=["band", "kind", "channel_a", "channel_b", "higher", "effect", "significant"],
-    )
-    evaluation = SimpleNamespace(edges=edges, groups={"ill": 9, "well": 9})
-    figure = plot_differing_edges(evaluation, ("a", "b", "c"), None)
+def drawn(significant):
+    pairs = pd.DataFrame(
+        [("a", "b", -0.2, 0.001), ("a", "c", 0.1, 0.3), ("b", "c", 0.05, 0.6)],
+        columns=["channel_a", "channel_b", "estimate", "p_value"],
+    ).assign(kind="edge", significant=[significant, False, False])
+    net = SimpleNamespace(nodes=("a", "b", "c"), positions=None, has_regions=False, band=(8, 13))
+    figure = plot_differences(pairs, net, "alpha", "ill minus well", ("ill", "well"))
+    lines = [part for part in figure.axes[0].collections if isinstance(part, LineCollection)]
+    looks = [
+        (to_hex(colour), style[1] is None)
+        for part in lines
+        for colour, style in zip(part.get_colors(), part.get_linestyles(), strict=True)
+    ]
+    return figure, looks, figure.axes[1].child_axes[0]
 
-    def colours(ax):
-        lines = [part.get_colors() for part in ax.collections if isinstance(part, LineCollection)]
-        return [to_hex(colour) for colour in np.vstack(lines)]
 
-    assert {ax.get_title(): colours(ax) for ax in figure.axes} == {
-        "alpha: 1 edge": [group_colour(1)],
-        "beta: 1 lagged edge": [group_colour(0)],
-    }
+def test_a_significant_pair_is_solid_and_dotted_in_the_colour_of_its_sign():
+    figure, looks, matrix = drawn(True)
+    assert looks == [(group_colour(0), False)] * 2 + [(group_colour(1), True)]
+    assert matrix.lines[0].get_xydata().tolist() == [[0, 1], [1, 0]]
+    assert "alpha, 8-13 Hz" in figure.texts[0].get_text()
+
+
+def test_the_map_and_the_matrix_are_drawn_where_nothing_differs():
+    _, looks, matrix = drawn(False)
+    assert len(looks) == 3 and not any(solid for _, solid in looks)
+    np.testing.assert_array_equal(matrix.images[0].get_array()[0], [0, -0.2, 0.1])
+    assert not len(matrix.lines[0].get_xydata())

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 import lgm
 from lgm.drawing.head import Head
-from lgm.drawing.style import png
+from lgm.drawing.style import picture
 from lgm.report import plot_hidden, plot_marginal_and_conditional
 from lgm.simulate import from_spectrum
 
@@ -87,7 +87,7 @@ def test_each_hidden_variable_and_kind_of_uncertainty_gets_a_panel(net, on_head)
     assert f"Frequency in resamples\n{net.n_edges} edges at 0.9 or more" in [
         ax.get_title() for ax in graphs.axes
     ]
-    assert png(hidden).startswith(b"\x89PNG")
+    assert picture(hidden).png.startswith(b"\x89PNG")
 
 
 def test_an_edge_that_does_not_last_is_dashed_and_the_counts_show_their_range(net):

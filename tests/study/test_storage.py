@@ -9,6 +9,7 @@ import pytest
 
 from lgm.errors import InputError
 from lgm.evaluation import Design, dipole_null, evaluate
+from lgm.evaluation.overview import band_overviews
 from lgm.report.figures.study_figures import study_figures
 from lgm.report.pages.study_text import study_page
 from lgm.report.study_report import StudyReport
@@ -31,7 +32,7 @@ def study(raw, study_of):
 
 def page(study):
     evaluation = evaluate(study, DESIGN)
-    report = StudyReport(study, "broad", evaluation.null, evaluation)
+    report = StudyReport(study, band_overviews(study), "broad", evaluation.null, evaluation)
     return study_page(report, study_figures(report)), evaluation.metrics()
 
 

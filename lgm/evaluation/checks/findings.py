@@ -14,7 +14,7 @@ from lgm.evaluation.checks.claims import (
     check_reference,
     check_tradeoff,
 )
-from lgm.evaluation.checks.leakage import Leakage
+from lgm.evaluation.checks.leakage import CARRIED, Leakage
 from lgm.evaluation.checks.power import shares_near
 from lgm.evaluation.checks.tested_values import tested_values, tradeoff_values
 from lgm.evaluation.people import Term
@@ -95,6 +95,8 @@ class Checker:
 
     def _specificity(self, claim: Claim, networks: Sequence[Network]) -> Check:
         test = claim.test
+        if test.measure == "marginal" and test.pairs:
+            return Check("cannot tell", CARRIED)
         if test.channels and test.measure != "edge":
             leakage = self._leakage(test.band, test.measure, sides=test.pair)
             return leakage.check(test.channels, np.sign(test.effect.value))

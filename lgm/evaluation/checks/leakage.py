@@ -15,6 +15,8 @@ from lgm.wording import pair_name
 
 # Against the largest variance: below this, a direction is the reference's, or was removed in everybody.
 EMPTY = 1e-6
+CARRIED = "Hidden sources may carry the change, with no connection changing."
+LEAKED = "That may be leakage from a larger difference."
 
 
 @dataclass(frozen=True, eq=False)

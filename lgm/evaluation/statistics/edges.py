@@ -17,6 +17,7 @@ from lgm.evaluation.statistics.intervals import mean_differences
 from lgm.evaluation.statistics.multiplicity import count_permutations, in_chunks, judge_pairs
 from lgm.evaluation.statistics.regression import association, degrees_of_freedom, slopes
 from lgm.network import Network
+from lgm.network.models import PrecisionModel
 
 PAIR = ["band", "kind", "channel_a", "channel_b"]
 
@@ -83,14 +84,18 @@ def pair_tests(
 
 
 def strength_of(net: Network, kind: str) -> np.ndarray:
-    return net.lagged_strength if kind == "lagged" else net.strength
+    return np.asarray(getattr(net, f"{kind}_strength" if kind in ("lagged", "marginal") else "strength"))
 
 
 def _kinds(nets: Sequence[Network]) -> list[str]:
     if nets[0].has_regions:
         return ["region"]
-    # A test that could not run is not a strength of zero.
-    return ["edge"] * nets[0].has_edges + ["lagged"] * all(net.lags_tested for net in nets)
+    has = {
+        "edge": nets[0].has_edges,
+        "lagged": all(net.lags_tested for net in nets),  # a test that could not run is no strength of zero
+        "marginal": isinstance(nets[0].model, PrecisionModel),
+    }
+    return [kind for kind in has if has[kind]]
 
 
 def permuted(

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 
-import pandas as pd
 from matplotlib.figure import Figure
 
 from lgm.drawing.differences import plot_differences
@@ -76,21 +76,19 @@ def _measure_figures(evaluation: Evaluation, study: Study) -> Drawings:
 
 def _difference_figures(evaluation: Evaluation, study: Study) -> Drawings:
     """For each term: of the primary band, and of any other in which a pair is significant."""
-    tables = pd.concat(family.edges for family in evaluation.families)
-    for number, term in enumerate(evaluation.terms, start=1):
+    kinds = zip(("", "region_"), (study.networks, study.regions), evaluation.families, strict=False)
+    for (prefix, networks, family), (number, term) in product(kinds, enumerate(evaluation.terms, start=1)):
         first, *rest = term.people.sides
         signs = first, rest[0] if len(rest) == 1 else "the rest"
         for place, band in enumerate(study.bands, start=1):
-            pairs = tables[(tables["term"] == term.name) & (tables["band"] == band)]
+            pairs = family.edges[(family.edges["term"] == term.name) & (family.edges["band"] == band)]
             if pairs["significant"].any() or (band == evaluation.primary_band and len(pairs)):
-                networks = {
-                    kind: (study.regions if kind == "region" else study.networks)[band][0]
-                    for kind in pairs["kind"].unique()
-                }
-                name = f"differences_{number}" + f"_band_{place}" * (band != evaluation.primary_band)
+                name = f"{prefix}differences_{number}" + f"_band_{place}" * (band != evaluation.primary_band)
                 yield (
                     name,
-                    partial(plot_differences, pairs, networks, band, estimate_name(term.people), signs),
+                    partial(
+                        plot_differences, pairs, networks[band][0], band, estimate_name(term.people), signs
+                    ),
                 )
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 import pandas as pd
 
+from lgm.evaluation.checks.leakage import CARRIED, LEAKED
 from lgm.evaluation.design import EDGE_NOUNS
 from lgm.evaluation.results import Evaluation, Finding
 from lgm.evaluation.sentences import estimate_name, from_to, named_pairs, side_name
@@ -29,7 +30,7 @@ def summary_of_tests(evaluation: Evaluation) -> list[str]:
             estimate = f"{brief(float(f'{test.estimate:.2g}'))} ({p_value(test.p_corrected)})"
             rows[evaluation.measures[test.measure].noun][test.band] = estimate + "*" * test.significant
         for (kind, band), found in own:
-            rows[f"significant of {count(len(found), 'pair')}: {EDGE_NOUNS[kind]}s"][band] = str(found.sum())
+            rows[f"significant {EDGE_NOUNS[kind]}s, of {len(found)}"][band] = str(found.sum())
         what = estimate_name(term.people) if term.people.n_comparisons == 1 else "the two furthest apart"
         lines.append(f"  {term.name}: {what} (corrected p)")
         table = pd.DataFrame.from_dict(rows, "index", columns=list(evaluation.bands))
@@ -60,7 +61,7 @@ def pair_findings(evaluation: Evaluation) -> list[tuple[str, str]]:
             degree = "strongest" if len(people.groups) > 2 else "stronger"
             how = f"{'is' if is_one else 'are'} {degree} in {side_name(higher, people)}"
         names = named_pairs([finding.test.pairs[0] for finding in own])
-        leak = f" {'It' if is_one else 'They'} may be leakage from a larger difference." * is_leak
+        leak = f" {CARRIED if kind == 'marginal' else LEAKED}" * is_leak
         said.append(
             (verdict, f"{count(len(own), EDGE_NOUNS[kind])} {how} in the {band} band: {names}.{leak}")
         )

@@ -30,7 +30,7 @@ def test_sentences(evaluation: Evaluation) -> list[str]:
         f"P-values allowed for ties: they were exact, or from up to {MOST_SHUFFLES:,} permutations.",
         "Effect sizes were the difference of means and Cliff's delta, or Spearman's ρ.",
         "Every pair was tested in its continuous strength: on the scalp, the de-sparsified partial coherence "
-        "given the hidden variables, and the imaginary partial coherency.",
+        "given the hidden variables, the imaginary partial coherency, and the shrunk partial coherence.",
         f"Half of a level of {design.level:g} went to Holm's correction over {count(len(table), 'test')} of "
         f"measures, and half to permutation tests of the pairs with "
         f"{CORRECTIONS[design.correction]}{threshold}, in equal parts for each term"
