@@ -172,7 +172,7 @@ def power(data: Path, n_studies: int, pool_size: int = 24, per_group: int = 15) 
         truth = {(pool.channels[a], pool.channels[b]) for a, b in planted(change)}
         scores = []
         for seed in range(n_studies // 4):
-            rng, design = np.random.default_rng(seed), Design(**QUICK | {"checks": True}, seed=seed)
+            rng, design = np.random.default_rng(seed), replace(Design(**QUICK), checks=True, seed=seed)
             rows = [
                 start + row
                 for start in (0, pool_size)
@@ -182,7 +182,7 @@ def power(data: Path, n_studies: int, pool_size: int = 24, per_group: int = 15) 
             ours = result.edges
             pairs = ours.loc[ours["kind"] == "edge", ["band", "kind", "channel_a", "channel_b"]]
             own = [
-                f.test.channels
+                f.test.pairs[0]
                 for f in result.findings
                 if f.test.pairs and f.checks["specificity"].outcome != "cannot tell"
             ]

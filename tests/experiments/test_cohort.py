@@ -21,7 +21,7 @@ SUBJECTS = [
     "007",
     *(f"secret{i}" for i in range(4, 14)),
 ]
-CHANNELS = ("Fp1", "Fp2", "F3", "F4", "C3", "C4", "P3", "P4", "O1", "O2")
+CHANNELS = ("Fp1", "Fp2", "F3", "F4", "C3", "C4", "P3", "P4", "O1", "O2", "F7", "F8")
 QUIET_BROWSER = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update"
 
 
@@ -29,7 +29,7 @@ QUIET_BROWSER = "--disable-gpu --disable-quic --disable-background-networking --
 def study(tmp_path_factory, lgm_command):
     folder = tmp_path_factory.mktemp("secret_ward")
     for i in range(14):
-        simulation = from_spectrum(10, seconds=40, n_edges=1 if i < 7 else 9, n_hidden=1, seed=i)
+        simulation = from_spectrum(12, seconds=40, n_edges=1 if i < 7 else 9, n_hidden=1, seed=i)
         replace(simulation, channels=CHANNELS).to_raw().save(folder / f"secret{i}_raw.fif", verbose="error")
     (folder / "secret14_raw.fif").write_text("not EEG")
     table = {
