@@ -38,6 +38,9 @@ def plot_differences(
         estimate: what the column of that name is.
         signs: where a pair is stronger if its estimate is positive, and if negative.
     """
+    # Every marginal pair is in doubt, which its title says.
+    is_leak = (pairs["doubt"] != "") & (pairs["kind"] != "marginal")
+    pairs = pairs.assign(is_leak=is_leak, is_own=pairs["significant"] & ~is_leak)
     kinds = dict(list(pairs.groupby("kind", sort=False)))
     figure, axes = tiles(2, len(kinds), title=0.35) if len(kinds) > 1 else tiles(1, 2, size=4.6)
     for (on_head, square), (kind, own) in zip(axes.reshape(2, -1).T, kinds.items(), strict=True):
@@ -49,7 +52,8 @@ def plot_differences(
         figure,
         f"{band_name(band, net.band)}. {short(estimate, 60)}: "
         f"blue for {short(signs[0], 16)}, orange for {short(signs[1], 16)}. "
-        f"Solid lines and dots: significant. Dashed: the next {NEAREST}.",
+        f"Solid lines and dots: significant. Rings: significant, but perhaps leakage. "
+        f"Dashed: those, and the {NEAREST} next pairs.",
     )
     return figure
 
@@ -59,7 +63,7 @@ def _draw_map(ax: Axes, pairs: pd.DataFrame, net: "Network", top: float) -> None
     shown = pd.concat(
         [pairs[pairs["significant"]], pairs[~pairs["significant"]].nsmallest(NEAREST, "p_value")]
     )
-    solid = pair_matrix(shown, shown["significant"], net.nodes) > 0
+    solid = pair_matrix(shown, shown["is_own"], net.nodes) > 0
     for index, sign in enumerate((1, -1)):
         head.edges(
             pair_matrix(shown, (sign * shown["estimate"] / top).clip(lower=0), net.nodes),
@@ -76,8 +80,9 @@ def _draw_square(tile: Axes, pairs: pd.DataFrame, net: "Network", top: float) ->
     image = draw_matrix(
         ax, pair_matrix(pairs, pairs["estimate"], net.nodes), net.nodes, cmap=colours, vmin=-top, vmax=top
     )
-    marked = np.nonzero(pair_matrix(pairs, pairs["significant"], net.nodes))
-    ax.plot(*marked, "o", color=INK, mew=0, ms=min(4, 60 / len(net.nodes)))
+    for column, face in (("is_own", INK), ("is_leak", "none")):
+        marked = np.nonzero(pair_matrix(pairs, pairs[column], net.nodes))
+        ax.plot(*marked, "o", mfc=face, mec=INK, mew=0.5, ms=min(4, 60 / len(net.nodes)))
     key = tile.figure.colorbar(
         image, ax.inset_axes((1.03, 0.1, 0.035, 0.8)), ticks=[-top, 0, top], format="%.2g"
     )

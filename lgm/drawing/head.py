@@ -122,8 +122,8 @@ class Head:
         elif labels and not self.on_head:
             self._label_ring(names)
         elif labels and size >= SMALLEST_FONT - 1:
-            for (x, y), name in zip(self.xy - [0, 1.3 * self.radius], names, strict=True):
-                self.ax.text(x, y, name, size=size, color=MUTED, ha="center", va="top", zorder=1)
+            for (x, y), name in zip(self.xy + self.radius * np.array([0.8, -1]), names, strict=True):
+                self.ax.text(x, y, name, size=0.85 * size, color=MUTED, ha="left", va="top", zorder=1)
 
     def _label_ring(self, names: list[str]) -> None:
         size = min(9.0, self.points * min(0.85 * pdist(self.xy).min(), 0.5 / max(map(len, names))))

@@ -89,10 +89,11 @@ def short(text: object, width: int = 22) -> str:
 
 def footnote(figure: Figure, text: str) -> None:
     """What a figure must say of itself once it has left its page."""
+    text = textwrap.fill(text, 165)
     if figure.get_layout_engine():
-        figure.supxlabel(textwrap.fill(text, 170), size=8, color=MUTED)
+        figure.supxlabel(text, size=8, color=MUTED)
     else:
-        figure.text(0.5, 0.08 / figure.get_figheight(), text, size=8, color=MUTED, ha="center")
+        figure.text(0.5, 0.04 / figure.get_figheight(), text, size=8, color=MUTED, ha="center", va="bottom")
 
 
 def band_name(name: str | None, limits: Sequence[float]) -> str:

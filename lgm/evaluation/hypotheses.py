@@ -83,7 +83,7 @@ class Hypotheses:
             tables.append(compare_pairs(pairs, strengths, term, self.layout.cells, self.design, share))
             for test, rows in pair_tests(tables[-1], strengths, term, self.design):
                 findings.append(self._finding(test, networks))
-                tables[-1].loc[rows, "verdict"] = findings[-1].verdict
+                tables[-1].loc[rows, ["verdict", "doubt"]] = findings[-1].verdict, findings[-1].doubt
         return pd.concat(tables, ignore_index=True), findings
 
     def _finding(self, test: GroupTest, networks: Networks) -> Finding:

@@ -141,6 +141,12 @@ class Finding:
     verdict: Verdict
     checks: dict[str, Check]
 
+    @property
+    def doubt(self) -> str:
+        """Why the difference may not be its own, if that is so."""
+        check = self.checks.get("specificity")
+        return check.sentence if check and check.outcome in ("cannot tell", "failed") else ""
+
 
 @dataclass(frozen=True, eq=False)
 class DipoleNull:

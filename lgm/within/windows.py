@@ -12,6 +12,7 @@ from lgm.api import one_band
 from lgm.errors import InputError, listed
 from lgm.network import Network
 from lgm.network.measures import measure_table
+from lgm.network.models import PrecisionModel
 from lgm.network.wording import MODERATE_COHERENCE
 from lgm.pipeline import Pipeline
 from lgm.recordings.events import Around, epoch_limits
@@ -54,7 +55,7 @@ class NetworkSeries:
 
     @property
     def caveats(self) -> list[str]:
-        said, weakest = [], float(np.median([net.detectable_coherence for net in self.networks]))
+        said, weakest = [], float(np.median([_weakest_above_noise(net) for net in self.networks]))
         if weakest > MODERATE_COHERENCE:
             said.append(
                 f"Windows of {self.window:g} s are too short for moderate edges: a partial coherence below "
@@ -165,3 +166,10 @@ def _along_epochs(
         [spectra[k]] = pipeline.spectra(pipeline.recording(replace(cut, notes=signals.notes))).values()
     most = max(one.seconds for one in spectra.values())
     return {k: one for k, one in spectra.items() if one.seconds >= LEAST_CLEAN * most}
+
+
+def _weakest_above_noise(network: Network) -> float:
+    """A penalty hides weak edges at any length, and so says nothing about the window."""
+    if not isinstance(network.model, PrecisionModel):
+        return math.nan
+    return replace(network.model, penalty_limit=None).detectable_coherence(network.trust.error_rate)

@@ -9,11 +9,11 @@ from lgm.drawing.differences import plot_differences
 from lgm.drawing.style import group_colour
 
 
-def drawn(significant):
+def drawn(significant, doubt=""):
     pairs = pd.DataFrame(
         [("a", "b", -0.2, 0.001), ("a", "c", 0.1, 0.3), ("b", "c", 0.05, 0.6)],
         columns=["channel_a", "channel_b", "estimate", "p_value"],
-    ).assign(kind="edge", significant=[significant, False, False])
+    ).assign(kind="edge", doubt=doubt, significant=[significant, False, False])
     net = SimpleNamespace(nodes=("a", "b", "c"), positions=None, has_regions=False, band=(8, 13))
     figure = plot_differences(pairs, net, "alpha", "ill minus well", ("ill", "well"))
     lines = [part for part in figure.axes[0].collections if isinstance(part, LineCollection)]
@@ -37,3 +37,9 @@ def test_the_map_and_the_matrix_are_drawn_where_nothing_differs():
     assert len(looks) == 3 and not any(solid for _, solid in looks)
     np.testing.assert_array_equal(matrix.images[0].get_array()[0], [0, -0.2, 0.1])
     assert not len(matrix.lines[0].get_xydata())
+
+
+def test_a_pair_that_may_be_leakage_gets_a_ring_and_no_solid_line():
+    _, looks, matrix = drawn(True, doubt="It may be leakage.")
+    assert not any(solid for _, solid in looks)
+    assert [len(line.get_xydata()) for line in matrix.lines] == [0, 2]

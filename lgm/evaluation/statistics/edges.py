@@ -56,6 +56,7 @@ def compare_pairs(
         p_corrected=judged.pop("p_corrected"),
         significant=lambda table: table["p_corrected"] <= design.level,
         verdict="no difference found",
+        doubt="",
         term=term.name,
         **dict(zip(("estimate", "low", "high"), estimates, strict=True)),
         **judged,

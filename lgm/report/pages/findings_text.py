@@ -46,8 +46,7 @@ def pair_findings(evaluation: Evaluation) -> list[tuple[str, str]]:
     terms, alike = {term.name: term.people for term in evaluation.terms}, defaultdict(list)
     of_pairs = [finding for finding in evaluation.findings if finding.test.channels]
     for finding in sorted(of_pairs, key=lambda finding: ORDER.index(finding.verdict)):
-        test, specificity = finding.test, finding.checks.get("specificity")
-        is_leak = specificity is not None and specificity.outcome == "cannot tell"
+        test, is_leak = finding.test, bool(finding.doubt)
         higher = test.pair[test.effect.value < 0]
         alike[finding.verdict, test.term, test.band, test.measure, higher, is_leak].append(finding)
     said: list[tuple[str, str]] = []
