@@ -1,6 +1,7 @@
 """Every setting that a user gives is acted on, or refused before any job starts.
 
-Hydra's structured configs would check types for the command alone, and Python's callers need the same checks.
+Hydra's structured configs would check the command alone, and cannot hold a setting that takes one value or
+several, or an object that meets a protocol. So each class checks its own.
 """
 
 import warnings

@@ -1,6 +1,7 @@
 """How the pairs differ: on a head or a brain, and as a matrix."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +13,7 @@ from matplotlib.figure import Figure
 from lgm.drawing.brain import Brain
 from lgm.drawing.head import Head, pair_matrix
 from lgm.drawing.matrix import draw_matrix
-from lgm.drawing.style import INK, band_name, footnote, group_colour, short, styled, tiles
+from lgm.drawing.style import INK, band_name, footnote, group_colour, pale, short, styled, tiles
 
 if TYPE_CHECKING:
     from lgm.network import Network
@@ -39,7 +40,7 @@ def plot_differences(
         signs: where a pair is stronger if its estimate is positive, and if negative.
     """
     # Every marginal pair is in doubt, which its title says.
-    is_leak = (pairs["doubt"] != "") & (pairs["kind"] != "marginal")
+    is_leak = pairs["significant"] & (pairs["doubt"] != "") & (pairs["kind"] != "marginal")
     pairs = pairs.assign(is_leak=is_leak, is_own=pairs["significant"] & ~is_leak)
     kinds = dict(list(pairs.groupby("kind", sort=False)))
     figure, axes = tiles(2, len(kinds), title=0.35) if len(kinds) > 1 else tiles(1, 2, size=4.6)
@@ -63,13 +64,10 @@ def _draw_map(ax: Axes, pairs: pd.DataFrame, net: "Network", top: float) -> None
     shown = pd.concat(
         [pairs[pairs["significant"]], pairs[~pairs["significant"]].nsmallest(NEAREST, "p_value")]
     )
-    solid = pair_matrix(shown, shown["is_own"], net.nodes) > 0
-    for index, sign in enumerate((1, -1)):
-        head.edges(
-            pair_matrix(shown, (sign * shown["estimate"] / top).clip(lower=0), net.nodes),
-            group_colour(index),
-            solid,
-        )
+    for is_own, (index, sign) in product((False, True), enumerate((1, -1))):
+        sizes = (sign * shown["estimate"] / top).clip(lower=0) * (shown["is_own"] == is_own)
+        weights, colour = pair_matrix(shown, sizes, net.nodes), group_colour(index)
+        head.edges(weights, colour if is_own else pale(colour), np.full(weights.shape, is_own))
     head.scale("width", {f"{top * share:.2g}": share for share in (0.25, 1)}, of_figure=False)
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, ParamSpec, TypeVar
 import matplotlib as mpl
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -79,6 +80,10 @@ def tiles(rows: int, columns: int, size: float = 3.3, title: float = 0.45) -> tu
 
 def group_colour(index: int) -> str:
     return GROUP_COLOURS[index % len(GROUP_COLOURS)]
+
+
+def pale(colour: str) -> str:
+    return to_hex(0.4 * np.array(to_rgb(colour)) + 0.6)
 
 
 def short(text: object, width: int = 22) -> str:

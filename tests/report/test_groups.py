@@ -6,7 +6,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_hex
 
 from lgm.drawing.differences import plot_differences
-from lgm.drawing.style import group_colour
+from lgm.drawing.style import group_colour, pale
 
 
 def drawn(significant, doubt=""):
@@ -16,7 +16,11 @@ def drawn(significant, doubt=""):
     ).assign(kind="edge", doubt=doubt, significant=[significant, False, False])
     net = SimpleNamespace(nodes=("a", "b", "c"), positions=None, has_regions=False, band=(8, 13))
     figure = plot_differences(pairs, net, "alpha", "ill minus well", ("ill", "well"))
-    lines = [part for part in figure.axes[0].collections if isinstance(part, LineCollection)]
+    lines = [
+        part
+        for part in figure.axes[0].collections
+        if isinstance(part, LineCollection) and part.get_segments()
+    ]
     looks = [
         (to_hex(colour), style[1] is None)
         for part in lines
@@ -27,7 +31,7 @@ def drawn(significant, doubt=""):
 
 def test_a_significant_pair_is_solid_and_dotted_in_the_colour_of_its_sign():
     figure, looks, matrix = drawn(True)
-    assert looks == [(group_colour(0), False)] * 2 + [(group_colour(1), True)]
+    assert looks == [(pale(group_colour(0)), False)] * 2 + [(group_colour(1), True)]
     assert matrix.lines[0].get_xydata().tolist() == [[0, 1], [1, 0]]
     assert "alpha, 8-13 Hz" in figure.texts[0].get_text()
 

@@ -1,4 +1,7 @@
-"""Finding the table in a text file: its delimiter, its header and its decimal mark. pandas reads it."""
+"""Finding the table in a text file: its delimiter, its header and its decimal mark. pandas reads it.
+
+Its own sniffer takes the first line for the header, and knows neither rows of units nor decimal commas.
+"""
 
 import csv
 import re

@@ -8,6 +8,13 @@ from lgm.evaluation.statistics.multiplicity import CORRECTIONS
 from lgm.evaluation.statistics.permutation import MOST_SHUFFLES
 from lgm.wording import count, listing
 
+STRENGTHS = {
+    "edge": "its de-sparsified partial coherence",
+    "lagged": "its imaginary partial coherency",
+    "marginal": "its shrunk partial coherence with any hidden variables left in",
+    "region": "its strength between regions",
+}
+
 
 def test_sentences(evaluation: Evaluation) -> list[str]:
     design, table = evaluation.design, evaluation.table
@@ -25,12 +32,12 @@ def test_sentences(evaluation: Evaluation) -> list[str]:
     sentences += [f"All tests were made adjusting for {listing(design.covariates)}."] * bool(
         design.covariates
     )
+    kinds = [kind for family in evaluation.families for kind in family.edges["kind"].unique()]
     threshold = f" (extent, at p < {design.nbs_threshold:g})" * (design.correction == "nbs")
     sentences += [
         f"P-values allowed for ties: they were exact, or from up to {MOST_SHUFFLES:,} permutations.",
         "Effect sizes were the difference of means and Cliff's delta, or Spearman's ρ.",
-        "Every pair was tested in its continuous strength: on the scalp, the de-sparsified partial coherence "
-        "given the hidden variables, the imaginary partial coherency, and the shrunk partial coherence.",
+        f"Every pair was tested in {listing(STRENGTHS[kind] for kind in kinds)}.",
         f"Half of a level of {design.level:g} went to Holm's correction over {count(len(table), 'test')} of "
         f"measures, and half to permutation tests of the pairs with "
         f"{CORRECTIONS[design.correction]}{threshold}, in equal parts for each term"
