@@ -23,7 +23,6 @@ CHOICES |= {
     "design.by",
     "design.features",
     "design.primary_band",
-    "design.primary_measure",
     "design.correction",
 }
 # How a job is run, which says nothing of what it computes.
@@ -35,6 +34,8 @@ def public_value(key: str, value: Any, simulated: bool = False) -> Any:
     """The value of the setting `key`, with all that could name a person or a place replaced."""
     if key == "regions.lead_field" and value:  # its files and labels are a person's
         return HIDDEN
+    if key == "design.primary_measure":
+        return value if _is_built_in(value) else HIDDEN
     if isinstance(value, Mapping):
         known = _names_in_code(key, value)
         kept = {
@@ -52,6 +53,13 @@ def public_value(key: str, value: Any, simulated: bool = False) -> Any:
     if isinstance(value, str):
         return value if is_method and WORD.fullmatch(value) else HIDDEN
     return value if is_method or group in NUMBERS_ONLY else HIDDEN
+
+
+def _is_built_in(measure: Any) -> bool:
+    from lgm.evaluation.design import GRAPH_MEASURES  # not for --help
+    from lgm.network.measures import ALL_MEASURES
+
+    return measure in list(ALL_MEASURES) or str(measure).removeprefix("region_") in GRAPH_MEASURES
 
 
 def _names_in_code(key: str, mapping: Mapping[Any, Any]) -> set[Any]:

@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 from harness import BROAD, Row, each, parser_of, run_parts
 from mne_connectivity import spectral_connectivity_epochs
+from scipy import stats
 
 import lgm
 from lgm.evaluation import Design, evaluate
@@ -76,7 +77,9 @@ def on_head(seed: int, coherence: float, noise: float = 0.1, seconds: float = 60
 def relabelled(pool: Study, how: set[str], seed: int) -> Study:
     rng, table = np.random.default_rng(seed), pool.recordings
     cause = table.groupby("subject")["cause"].first()
-    score = rng.normal(size=len(cause)) + 0.7 * ("confounded" in how) * (cause - cause.mean()) / cause.std()
+    score = pd.Series(rng.normal(size=len(cause)), cause.index) + 0.7 * ("confounded" in how) * stats.zscore(
+        cause.rank()
+    )
     group = pd.qcut(score, 1 if "one" in how else 2 + ("three" in how), labels=False)
     turn = (
         score.rank().sub(1).mod(2)
@@ -94,7 +97,11 @@ def relabelled(pool: Study, how: set[str], seed: int) -> Study:
 
 
 def designs(data: Path, n_studies: int) -> Iterator[Row]:
-    people = [(f"s{k:02d}", condition, 0.05 * 1.06**k) for k in range(32) for condition in "ab"]
+    people = [
+        (f"s{k:02d}", condition, 0.05 * np.exp(stats.norm.ppf((k + 0.5) / 32)))
+        for k in range(32)
+        for condition in "ab"
+    ]
     sources = [
         partial(on_head, FIRST_SEED + k, 0.7 if c == "a" else 0.3, cause)
         for k, (_, c, cause) in enumerate(people)
@@ -202,16 +209,16 @@ def power(data: Path, n_studies: int, pool_size: int = 24, per_group: int = 15) 
 
 def trials(data: Path, n_studies: int) -> Iterator[Row]:
     def simulated(seed: int) -> mne.Epochs:
-        return mne.make_fixed_length_epochs(on_head(FIRST_SEED + seed, 0.7, seconds=80), preload=True)
+        return mne.make_fixed_length_epochs(on_head(FIRST_SEED + seed, 0.7, seconds=60), preload=True)
 
     def real(seed: int) -> mne.Epochs:
         path = sorted(data.glob("eyes/*.edf"))[seed % 52]
         return mne.make_fixed_length_epochs(mne.io.read_raw(path), preload=True)
 
     def differs(seed: int, make: Any) -> bool:
-        """Every other split is uneven, and every third is between regions."""
+        """Every other split is one against nine, and every third is between regions."""
         epochs = make(seed)
-        is_first = np.random.default_rng(seed).permutation(len(epochs)) < len(epochs) // (2, 5)[seed % 2]
+        is_first = np.random.default_rng(seed).permutation(len(epochs)) < len(epochs) // (2, 10)[seed % 2]
         estimator = None if seed % 3 else lgm.RegionGraph()
         result = lgm.contrast(
             epochs[is_first], epochs[~is_first], estimator=estimator, n_permutations=399, seed=seed

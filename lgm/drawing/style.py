@@ -18,6 +18,7 @@ INK, MUTED, FAINT = "#22303c", "#66727d", "#d5dbe0"
 EDGE, LAGGED = "#3d5a73", "#d1495b"
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 GROUP_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00")
+COLOUR_NAMES = ("blue", "orange", "green", "pink", "light blue", "red")
 PAGE_WIDTH = 10.0  # inches
 DPI = 300
 FOOT = 0.32  # inches under the panels, for the band and the scale

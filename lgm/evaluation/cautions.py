@@ -90,7 +90,7 @@ def notes(evaluation: Evaluation) -> list[str]:
     ]
     if design.covariates and evaluation.classifiers:
         said.append("The group tests are adjusted for the covariates. The classifiers are not.")
-    if evaluation.paired and design.covariates:
+    if any(term.people.paired for term in evaluation.terms) and design.covariates:
         said.append("Pairing already removes any covariate that is constant within a person.")
     return said
 

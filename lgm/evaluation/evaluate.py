@@ -100,7 +100,12 @@ def evaluate(study: Study, design: Design | None = None) -> Evaluation:
     return replace(
         evaluation,
         warnings=cautions.warnings(evaluation, study, checkers),
-        notes=[*cells.notes, *cautions.notes(evaluation), *null_notes],
+        notes=[
+            *cells.notes,
+            *(note for term in layout.terms if term.is_score for note in term.people.notes),
+            *cautions.notes(evaluation),
+            *null_notes,
+        ],
         flat=flat_metrics(evaluation),
     )
 

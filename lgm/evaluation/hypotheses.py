@@ -16,7 +16,7 @@ from lgm.evaluation.checks.findings import Checker, make_finding
 from lgm.evaluation.design import Design
 from lgm.evaluation.measures import Measured, Networks, values_table
 from lgm.evaluation.people import Term
-from lgm.evaluation.results import Correlation, Family, Finding, GroupTest
+from lgm.evaluation.results import Check, Correlation, Family, Finding, GroupTest
 from lgm.evaluation.statistics.covariates import score_values
 from lgm.evaluation.statistics.edges import all_pairs, compare_pairs, pair_tests
 from lgm.evaluation.statistics.group_tests import compare_values, corrected_together
@@ -84,6 +84,8 @@ class Hypotheses:
             for test, rows in pair_tests(tables[-1], strengths, term, self.design):
                 findings.append(self._finding(test, networks))
                 tables[-1].loc[rows, ["verdict", "doubt"]] = findings[-1].verdict, findings[-1].doubt
+                if len(rows) > 1 and self.design.checks:
+                    _mark_leaks(tables[-1], rows, self.checkers[term.name].leaks(test))
         return pd.concat(tables, ignore_index=True), findings
 
     def _finding(self, test: GroupTest, networks: Networks) -> Finding:
@@ -94,6 +96,8 @@ class Hypotheses:
             else sentences.of_measure(test, people, self.measures[test.measure], self.design.level)
         )
         checks = self.checkers[test.term].run(test, networks[test.band]) if self.design.checks else {}
+        if len(test.pairs) > 1 and checks and checks["specificity"].outcome == "passed":
+            sentence += f" {checks['specificity'].sentence}"
         return make_finding(test, sentence, self._is_primary(test), checks)
 
     def _term(self, test: GroupTest) -> Term:
@@ -133,3 +137,11 @@ class Hypotheses:
             *("verdict", "estimate_is", "effect", "effect_low", "effect_high", "test", "n_people"),
         ]
         return pd.DataFrame(rows, columns=columns)
+
+
+def _mark_leaks(table: pd.DataFrame, rows: pd.Index, checks: Sequence[Check]) -> None:
+    """A component can hold while some of its pairs are only leakage."""
+    for row, check in zip(rows, checks, strict=False):
+        if check.outcome != "passed":
+            verdict = "does not hold" if table.at[row, "verdict"] == "does not hold" else "cannot tell"
+            table.loc[row, ["verdict", "doubt"]] = verdict, check.sentence

@@ -96,7 +96,7 @@ def _measure(evaluation: Evaluation, prefix: str, band: str, measure: str) -> Me
             continue
         metrics |= _fields(prefix + suffix, test := tests.get(term), *_TEST)
         for place, group in zip(("first", "second"), (0, 1), strict=True):
-            metrics[f"{prefix}{suffix}/median_{place}"] = test and test.medians[test.pair[group]]
+            metrics[f"{prefix}{suffix}/median_{place}"] = test and test.medians.get(test.pair[group])
     return metrics
 
 

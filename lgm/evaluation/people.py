@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import comb
 from typing import Any, NamedTuple
 
@@ -146,3 +147,14 @@ class Term:
     @property
     def is_score(self) -> bool:
         return self.people.score is not None
+
+    @cached_property
+    def beside_ranks(self) -> np.ndarray:
+        """The covariates of a model of ranks: their own ranks, and the squares of those.
+
+        Ranks are far from linear in a skewed covariate, and what a line misses would pass for the effect.
+        """
+        if not self.people.is_ranked:
+            return self.covariates
+        ranks = stats.rankdata(self.covariates, axis=0)
+        return np.hstack([ranks, ranks**2])

@@ -41,6 +41,7 @@ def check_design(recordings: pd.DataFrame, design: Design, bands: Sequence[str] 
 def lay_out(recordings: pd.DataFrame, design: Design) -> Layout:
     """A score that too few people have, or that does not vary, gets no term."""
     layout = (_crossed if isinstance(design.by, tuple) else _one_way)(recordings, design)
+    layout = layout._replace(terms=list(map(_without_constants, layout.terms)))
     for term in layout.terms:
         check_adjustable(term, design.covariates)
     scores = [one for name in design.scores if (one := _score(recordings, layout, name, design))]
@@ -50,6 +51,16 @@ def lay_out(recordings: pd.DataFrame, design: Design) -> Layout:
             f"varies{' beside the covariates' * bool(design.covariates)}."
         )
     return layout._replace(terms=layout.terms + scores)
+
+
+def _without_constants(term: Term) -> Term:
+    """Pairing removes a covariate that is constant within people, and then allows an exact test."""
+    if not term.people.paired:
+        return term
+    by_person = term.covariates.reshape(
+        term.people.sizes[0], len(term.people.groups), term.covariates.shape[1]
+    )
+    return replace(term, covariates=term.covariates[:, np.ptp(by_person, axis=1).any(axis=0)])
 
 
 def _one_way(recordings: pd.DataFrame, design: Design) -> Layout:
@@ -83,8 +94,7 @@ def _crossed(recordings: pd.DataFrame, design: Design) -> Layout:
         covariates = covariate_matrix(recordings, people, design.covariates)
         if not within[other]:
             beside = pd.get_dummies(table[other]).reindex(range(len(recordings)), fill_value=False)
-            # Paired people have their own intercept, which holds it.
-            covariates = covariates if within[by] else np.hstack([covariates, people.mean(beside)])
+            covariates = np.hstack([covariates, replace(people, weights=None).mean(beside)])
         terms.append(Term(by, people, covariates))
     terms += _interactions(recordings, table, compared, within, design)
     cells = replace(selection.as_people(table, "cell", names, False), notes=tuple(notes))
@@ -143,13 +153,19 @@ def _score(recordings: pd.DataFrame, layout: Layout, name: str, design: Design) 
     table = table.assign(stratum=strata)
     everybody = as_people(table)
     points = table["subject"].map(pd.Series(everybody.score, everybody.subjects))
+    notes: list[str] = []
+    table = selection.leave_out(table, points.isna(), f"of {name}, which they lack", notes)
     # Controls who all have the top score say nothing about the score, and would only dilute it.
-    table = table[points.notna() & (points.groupby(table["stratum"]).transform("nunique") > 1)]
-    if table.empty:
+    is_constant = points[table.index].groupby(table["stratum"]).transform("nunique") == 1
+    if is_constant.all():
         return None
-    people = as_people(table)
-    covariates = covariate_matrix(recordings, people, design.covariates)
-    return Term(name, people, covariates) if can_adjust(people, covariates) else None
+    notes += [
+        f"{name} is constant in {group}, which it leaves out." for group in set(table["stratum"][is_constant])
+    ]
+    people = replace(as_people(table[~is_constant]), notes=tuple(sorted(notes)))
+    others = [other for other in design.covariates if other.casefold() != name.casefold()]
+    term = Term(name, people, covariate_matrix(recordings, people, others))
+    return term if can_adjust(people, term.beside_ranks) else None
 
 
 def _cell_means(table: pd.DataFrame, unit: Sequence[str]) -> pd.Series:

@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from lgm.errors import InputError
 from lgm.recordings.formats.annotations import matching
@@ -46,16 +47,16 @@ class Around:
         if self.event is not None:
             names = {name for one in as_list(self.event) for name in matching(names, one)}
         chosen = {sample: name for sample, name in marks if name in names}
-        low, high = (round(end * signals.sfreq) for end in self.window or epoch_limits(signals))
-        firsts, length, spans = np.array(list(chosen), int) + low, high - low, _with_shared_samples(signals)
+        begin, end = self.window or epoch_limits(signals)
+        low, length = round(begin * signals.sfreq), round((end - begin) * signals.sfreq)
+        if signals.timeline.is_of_epochs:  # the samples beside an epoch are another one's
+            first, last = epoch_limits(signals)
+            if min(begin - first, last - end) < -0.5 / signals.sfreq:
+                raise InputError(f"The window must lie inside the epochs, {first:g} to {last:g} s.")
+            low = min(low, round(last * signals.sfreq) - length)
+        firsts, spans = np.array(list(chosen), int) + low, _with_shared_samples(signals)
         holder = spans[np.searchsorted(spans[:, 0], firsts, side="right") - 1]
         is_whole = (holder[:, 0] <= firsts) & (firsts + length <= holder[:, 1]) & (length > 0)
-        if signals.timeline.is_of_epochs:  # the samples beside an epoch are another one's
-            start, stop = (round(end * signals.sfreq) for end in epoch_limits(signals))
-            if low < start or high > stop:
-                raise InputError(
-                    "The window must lie inside the epochs, {:g} to {:g} s.".format(*epoch_limits(signals))
-                )
         if not is_whole.any():
             raise InputError(f"No epoch around {self.event} lies in unbroken data. Is the window in seconds?")
         firsts, texts = firsts[is_whole], np.array(list(chosen.values()))[is_whole]
@@ -89,9 +90,11 @@ class Joined(NamedTuple):
 
 
 def joined(first: Signals, second: Signals) -> Signals:
-    """Each epoch's event becomes its set and its number, as "0 17". Each set has its own evoked responses."""
+    """Each epoch's event becomes "set number kind", as "0 17 2". Each set keeps its own responses."""
     if not (first.timeline.is_of_epochs and second.timeline.is_of_epochs):
-        raise InputError("A contrast needs two sets of epochs. Cut them with mne.Epochs or lgm.Around.")
+        raise InputError(
+            "A contrast needs two sets of epochs, with several in each. Use mne.Epochs or lgm.Around."
+        )
     lengths = [int(one.timeline.starts[1]) for one in (first, second)]
     if first.sfreq != second.sfreq or lengths[0] != lengths[1]:
         sizes = f"{lengths[0]} samples at {first.sfreq:g} Hz, and {lengths[1]} at {second.sfreq:g}"
@@ -108,7 +111,11 @@ def joined(first: Signals, second: Signals) -> Signals:
         trials = Trials(
             starts, np.append(first.trials.onsets, second.trials.onsets + shift), np.array(kinds), lengths[0]
         )
-    texts = tuple(f"{side} {number}" for side, line in enumerate(lines) for number in range(len(line.starts)))
+    texts = tuple(
+        f"{side} {number} {kind}"
+        for side, line in enumerate(lines)
+        for number, kind in enumerate(pd.factorize(np.array(line.texts))[0])
+    )
     ranges = np.column_stack([starts, starts + lengths[0]])
     return replace(
         first,

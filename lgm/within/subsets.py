@@ -1,6 +1,6 @@
 """The strengths of any subset of a recording's segments, from one fit of them all.
 
-That fit never sees which trial is in which set, so permuting the trials after it is still an exact test.
+That fit never sees which trial is in which set, so it need not be repeated when the trials are permuted.
 """
 
 from collections.abc import Callable, Iterator

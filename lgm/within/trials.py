@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,9 +26,9 @@ from lgm.network import Network
 from lgm.network.strength import as_strength
 from lgm.pipeline import Pipeline
 from lgm.recordings.events import Joined
-from lgm.spectra import Spectra
+from lgm.spectra.record import Record
 from lgm.within.subsets import Subsets, subsets_of
-from lgm.wording import count
+from lgm.wording import count, listing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -114,6 +114,19 @@ class Contrast:
         return matrix
 
 
+class _Trials(NamedTuple):
+    """Attributes:
+    of_segment: (segments,) the trial that each lies in.
+    is_first: (trials,) whether that is of the first set.
+    inflation: of the variance of a difference. Each evoked response costs its set one trial's worth of
+        data, which a shuffled set does not lose.
+    """
+
+    of_segment: np.ndarray
+    is_first: np.ndarray
+    inflation: float
+
+
 def contrast(
     first: Any,
     second: Any,
@@ -155,8 +168,11 @@ def compare_trials(
     """In each of the pipeline's bands, and between `regions` if the recording allows, under one level."""
     if isinstance(names, str) or len(set(names := tuple(map(str, names)))) != 2:
         raise InputError(f"A contrast needs two different names, not {names!r}.")
-    spectra = pipeline.spectra(pipeline.recording(pipeline.signals(source)))
-    trial_of, is_first = _trials(next(iter(spectra.values())), names)
+    recording = pipeline.recording(pipeline.signals(source))
+    spectra = pipeline.spectra(recording)
+    record = next(iter(spectra.values())).record
+    assert record is not None
+    trials, notes = _trials(recording.timeline.texts, record, names)
 
     def fitted(pipeline: Pipeline) -> dict[tuple[str, str], Subsets]:
         networks = pipeline.fits(list(spectra.values()))
@@ -166,52 +182,61 @@ def compare_trials(
             for own in subsets_of(pipeline.completed(network, one), one, pipeline.estimator)
         }
 
-    families, notes = [fitted(pipeline)], []
+    families = [fitted(pipeline)]
     try:
         families += [fitted(replace(pipeline, estimator=regions, trust=None))] if regions else []
     except InputError as error:
         notes.append(f"No network between regions was fitted. {error}")
     with threadpool_limits(1):
-        tables = [
-            _tested(family, trial_of, is_first, names, design, 1 / len(families)) for family in families
-        ]
+        tables = [_tested(family, trials, names, design, 1 / len(families)) for family in families]
     networks = {key: own.network for family in families for key, own in family.items()}
     notes += [
         f"Lags were not compared in {band}: they could not be tested, or the amplifier has delays."
         for band in spectra
         if (band, "edge") in networks and (band, "lagged") not in networks
     ]
-    if record := next(iter(spectra.values())).record:
-        dropped = listed(f"{name} ({why})" for name, why in record.dropped.items())
-        notes += [*record.notes, *[f"Left out: {dropped}."] * bool(dropped)]
-    sizes = int(is_first.sum()), int((~is_first).sum())
+    dropped = listed(f"{name} ({why})" for name, why in record.dropped.items())
+    notes += [*record.notes, *[f"Left out: {dropped}."] * bool(dropped)]
+    sizes = int(trials.is_first.sum()), int((~trials.is_first).sum())
     return Contrast(
         (names[0], names[1]), sizes, pd.concat(tables, ignore_index=True), networks, design, notes
     )
 
 
-def _trials(spectra: Spectra, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """(segments,) the trial that each lies in, and (trials,) whether that is of the first set."""
-    assert spectra.record is not None
-    trials, trial_of = np.unique(spectra.record.segment_events, return_inverse=True)
-    is_first = np.char.startswith(trials, "0 ")
-    for name, n in zip(names, (is_first.sum(), (~is_first).sum()), strict=True):
-        if n < FEWEST_TRIALS:
-            raise InputError(
-                f"A contrast needs {FEWEST_TRIALS} clean trials in each set, and {name} has {n}. Trials that "
-                "repeat those of the other set do not count."
-            )
-    return trial_of, is_first
+def _trials(offered: Sequence[str], record: Record, names: Sequence[str]) -> tuple[_Trials, list[str]]:
+    """Of those `offered`, the trials that cleaning left, and notes on the others."""
+    texts, of_segment = np.unique(record.segment_events, return_inverse=True)
+    sides, _, kinds = np.array([text.split() for text in texts], int).T
+    causes, notes, sizes, spare = (
+        listing(f"{seconds:.3g} s {why}" for why, seconds in record.cuts.items()),
+        [],
+        [],
+        [],
+    )
+    for side, name in enumerate(names):
+        n, before = int(np.sum(sides == side)), sum(text.startswith(f"{side} ") for text in offered)
+        left = f"{name} has {n} clean trials of {before}." + f" Cut in all: {causes}." * bool(causes)
+        # Trials that overlap the other set's are cut as repeats, and those that remain are no fair sample.
+        if n < max(FEWEST_TRIALS, before / 4):
+            raise InputError(f"{left} A contrast needs {FEWEST_TRIALS}, and a quarter of those given.")
+        counts = np.unique(kinds[sides == side], return_counts=True)[1]
+        n_responses = np.sum(counts > 1) + (np.sum(counts == 1) > 1)
+        notes += [left] * (n < before)
+        sizes.append(n)
+        spare.append(n - n_responses * record.without_evoked)
+    inflation = np.sum(1 / np.array(spare)) / np.sum(1 / np.array(sizes))
+    return _Trials(of_segment, sides == 0, float(inflation)), notes
 
 
 def _tested(
     family: dict[tuple[str, str], Subsets],
-    trial_of: np.ndarray,
-    is_first: np.ndarray,
+    trials: _Trials,
     names: Sequence[str],
     design: Design,
     share: float,
 ) -> pd.DataFrame:
+    trial_of, is_first, inflation = trials
+
     def upper(matrices: Iterable[np.ndarray]) -> np.ndarray:
         return np.hstack([one[:, *np.triu_indices(one.shape[-1], 1)] for one in matrices])
 
@@ -225,7 +250,7 @@ def _tested(
         )
     )
     added = (n - 1) * (added.mean(axis=0) - added)
-    trials = People("set", tuple(names), np.arange(n), (~is_first).astype(int), (), paired=False)
+    units = People("set", tuple(names), np.arange(n), (~is_first).astype(int), (), paired=False)
 
     pairs = pd.DataFrame(
         [
@@ -235,12 +260,12 @@ def _tested(
         ],
         columns=PAIR,
     )
-    judged = permuted(pairs, added, Term("set", trials, np.empty((n, 0))), design, share)
+    judged = permuted(pairs, added, Term("set", units, np.empty((n, 0))), design, share, inflation)
     both = np.array([is_first, ~is_first])[:, trial_of]
     means = upper(as_strength(own.energies(both), own.spectra) for own in family.values())
     # The interval is that of a² − b², which is (a − b)(a + b).
     middle, _, high = mean_differences(added[is_first], added[~is_first], False, design.level, is_count=False)
-    estimate, margin = means[0] - means[1], (high - middle) / means.sum(axis=0)
+    estimate, margin = means[0] - means[1], np.sqrt(inflation) * (high - middle) / means.sum(axis=0)
     table = pairs.assign(
         higher=np.where(estimate > 0, *names),
         **{f"mean_{name}": own for name, own in zip(names, means, strict=True)},

@@ -61,7 +61,7 @@ class NetworkSeries:
                 f"Windows of {self.window:g} s are too short for moderate edges: a partial coherence below "
                 f"{weakest:.2f} could be missed, so edges come and go by chance."
             )
-        if not all(net.lags_tested for net in self.networks):
+        if not all(net.lags_tested or _is_real(net) for net in self.networks):
             said.append(f"Windows of {self.window:g} s are too short to test lags.")
         if len(self.skipped):
             said.append(
@@ -173,3 +173,7 @@ def _weakest_above_noise(network: Network) -> float:
     if not isinstance(network.model, PrecisionModel):
         return math.nan
     return replace(network.model, penalty_limit=None).detectable_coherence(network.trust.error_rate)
+
+
+def _is_real(network: Network) -> bool:
+    return isinstance(network.model, PrecisionModel) and not np.iscomplexobj(network.sparse)

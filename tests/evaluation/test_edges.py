@@ -104,7 +104,10 @@ def test_means_intervals_and_raw_p_values_match_statsmodels(make_people, rng):
         assert tuple(adjusted.loc[row, ["low", "high"]]) == pytest.approx(
             sm.OLS(values, predictors).fit().conf_int()[1]
         )
-        on_ranks = sm.OLS(stats.rankdata(values), predictors).fit()
+        on_ranks = sm.OLS(
+            stats.rankdata(values),
+            np.column_stack([predictors[:, :2], stats.rankdata(age), stats.rankdata(age) ** 2]),
+        ).fit()
         assert adjusted["p_value"][row] == pytest.approx(on_ranks.pvalues[1], abs=0.015)
 
 

@@ -63,9 +63,10 @@ def test_covariates_are_adjusted_for_as_by_least_squares(make_people, rng, paire
     test = compare(values, people, age[:, None])
     intercepts = np.eye(20)[people.person] if paired else np.ones(40)
     predictors = np.column_stack([people.labels == 0, age, intercepts])
-    assert test.p_value == pytest.approx(
-        sm.OLS(stats.rankdata(values), predictors).fit().pvalues[0], abs=0.03
+    of_ranks = np.column_stack(
+        [people.labels == 0, stats.rankdata(age), stats.rankdata(age) ** 2, intercepts]
     )
+    assert test.p_value == pytest.approx(sm.OLS(stats.rankdata(values), of_ranks).fit().pvalues[0], abs=0.03)
     assert test.difference[1:] == pytest.approx(sm.OLS(values, predictors).fit().conf_int()[0])
     assert test.p_without_covariates < 0.01 < test.p_value
 

@@ -68,9 +68,10 @@ def test_the_planted_pair_differs_holds_and_classifies(study):
 def test_no_pair_that_the_planted_one_leaks_into_holds():
     """The beamformer explains no leakage away, so the check must."""
     study = run_study(cohort(20, partial(record, pair_power=0.3)), **OPTIONS, regions=lgm.Beamformer())
-    pairs = evaluate(study, replace(DESIGN, features=())).regions.edges
-    found = pairs[pairs["significant"]].set_index(["channel_a", "channel_b"])["verdict"]
-    assert len(found) > 1 and found[found == "holds"].index.tolist() == [PAIR], found
+    for correction in ("fwer", "nbs"):
+        pairs = evaluate(study, replace(DESIGN, features=(), correction=correction)).regions.edges
+        found = pairs[pairs["significant"]].set_index(["channel_a", "channel_b"])["verdict"]
+        assert len(found) > 1 and found[found == "holds"].index.tolist() == [PAIR], found
 
 
 def test_regions_share_the_level_with_the_scalp(study):

@@ -78,7 +78,7 @@ def test_its_covariates_adjust_the_change(rng):
         tuple(smf.ols("change ~ a + age", wide).fit().conf_int().loc["a"])
     )
     assert test.p_value == pytest.approx(
-        smf.ols("change.rank() ~ a + age", wide).fit().pvalues["a"], abs=0.03
+        smf.ols("change.rank() ~ a + age.rank() + I(age.rank() ** 2)", wide).fit().pvalues["a"], abs=0.03
     )
 
 
@@ -132,7 +132,7 @@ def test_one_group_with_a_score_is_the_partial_rank_correlation(rng):
     own = table.query("group == 'a'").dropna()
     for settings in ({"group": "a"}, {"groups": ["a"]}):
         [test] = tested(table, scores="score", covariates="age", **settings).values()
-        peer = smf.ols("y.rank() ~ score.rank() + age", own).fit()
+        peer = smf.ols("y.rank() ~ score.rank() + age.rank() + I(age.rank() ** 2)", own).fit()
         assert test.effect.value == pytest.approx(
             peer.tvalues.iloc[1] / np.hypot(peer.tvalues.iloc[1], np.sqrt(peer.df_resid))
         )
@@ -161,3 +161,23 @@ def test_a_condition_can_be_relabelled(rng):
         lay_out(table, Design(condition_names={3: "rest"}))
     with pytest.raises(InputError, match="as an old and as a new name"):
         Design(condition_names={1: 2, 2: 1})
+
+
+@pytest.mark.parametrize("settings", [{}, {"group": "a", "scores": "score"}])
+def test_a_skewed_covariate_is_adjusted_away(rng, settings):
+    table, found = cohort(rng, [], sizes=(60, 60), conditions="x"), []
+    for cause, first, second in rng.normal(size=(40, 3, 120)):
+        table = table.assign(dose=np.exp(cause), y=cause + first / 2, score=cause + second / 2)
+        table["group"] = "a" if settings else np.where(table["score"] > 0, "a", "b")
+        [test] = tested(table, covariates="dose", **settings).values()
+        found.append(test.p_value <= 0.05)
+    assert np.mean(found) <= 0.15
+
+
+def test_a_score_names_whom_it_leaves_out_and_is_not_its_own_covariate(rng):
+    table = cohort(rng, [], conditions="x")
+    table["MMSE"] = np.where(table["group"] == "a", rng.normal(size=25), 30)
+    table.loc[table["subject"] == "ax3", "MMSE"] = np.nan
+    _, score, age = lay_out(table, Design(scores=["MMSE", "age"], covariates="age")).terms
+    assert "ax3" in score.people.notes[0] and "constant in b" in score.people.notes[1]
+    assert score.covariates.size and not age.covariates.size

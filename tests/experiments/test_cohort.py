@@ -117,7 +117,7 @@ def test_the_report_in_a_browser(study, browser):
     assert page.locator("script, b").count() == 0
 
     widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
-    assert len(widths) == len(list((study.folder / "figures").iterdir()))
+    assert len(widths) == len(list((study.folder / "figures").glob("*.png")))
     assert min(widths) > 1000
     assert page.evaluate("[...document.querySelectorAll('nav a')].every(a => document.querySelector(a.hash))")
     page.set_viewport_size({"width": 400, "height": 720})

@@ -62,7 +62,10 @@ def test_the_interaction_is_found_in_the_planted_pairs(folder):
         [f"mean_{group}, {condition}" for group in ("patient", "control") for condition in ("task", "rest")]
     ]
     np.testing.assert_allclose(own["estimate"], means @ [1, -1, -1, 1], atol=1e-9)
-    assert "interaction: patient minus control, in task minus rest" in (folder / "summary.txt").read_text()
+    assert (
+        "interaction, in 22 people: patient minus control, in task minus rest"
+        in (folder / "summary.txt").read_text()
+    )
 
 
 def test_each_term_is_drawn_for_print(folder):

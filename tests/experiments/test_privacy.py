@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from lgm.experiments.privacy import public_config, public_overrides, public_subjects, run_name
+from lgm.experiments.privacy import public_config, public_overrides, public_subjects, public_value, run_name
 from lgm.experiments.tracking import tracking
 from omegaconf import OmegaConf
 
@@ -115,3 +115,8 @@ def test_the_order_of_the_logged_subjects_tells_nothing():
     )
     assert list(public_subjects(subjects)) == ["band", "group", "n_edges"]
     pd.testing.assert_frame_equal(public_subjects(subjects), public_subjects(subjects[::-1]))
+
+
+def test_only_a_built_in_primary_measure_is_named():
+    names = ("n_hidden", "region_efficiency", "within_smiths_lesion")
+    assert [public_value("design.primary_measure", name) for name in names] == [*names[:2], "hidden"]

@@ -79,3 +79,7 @@ def test_a_cohort_gets_a_condition_for_each(raw):
 def test_a_wrong_event_or_window_is_named(raw, event, window, message):
     with pytest.raises(lgm.InputError, match=message):
         read(lgm.Around(raw, event, window))
+
+
+def test_windows_of_one_length_have_as_many_samples(raw):
+    assert len({read(lgm.Around(raw, "go", ends)).trials.length for ends in ((0.2, 0.8), (-0.6, 0))}) == 1

@@ -47,3 +47,12 @@ def test_a_pair_that_may_be_leakage_gets_a_ring_and_no_solid_line():
     _, looks, matrix = drawn(True, doubt="It may be leakage.")
     assert not any(solid for _, solid in looks)
     assert [len(line.get_xydata()) for line in matrix.lines] == [0, 2]
+
+
+def test_three_groups_show_their_spread_in_the_colour_of_the_highest():
+    row = {"channel_a": "a", "channel_b": "b", "kind": "edge", "estimate": 0.0, "spread": 0.2, "higher": "z"}
+    pairs = pd.DataFrame([row]).assign(p_value=0.001, significant=True, doubt="")
+    net = SimpleNamespace(nodes=("a", "b", "c"), positions=None, has_regions=False, band=(8, 13))
+    on_head, tile = plot_differences(pairs, net, "alpha", "", ("x", "y", "z")).axes
+    assert to_hex(on_head.collections[-1].get_colors()[0]) == group_colour(2)
+    assert tile.child_axes[0].images[0].get_array()[0, 1] == 0.2

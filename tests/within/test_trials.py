@@ -68,8 +68,9 @@ def test_what_cannot_be_compared_is_refused(epochs):
     for first, second, message in (
         (raw, raw, "two sets of epochs"),
         (epochs[:30], epochs[30:].crop(0, 0.5), "one length"),
-        (epochs[:30], epochs[30:33], "second has 3"),
+        (epochs[:30], epochs[30:33], "second has 3 clean trials"),
         (epochs[:30], epochs[:30], "repeat"),
+        (epochs[:40], epochs[5:46], "second has 6 clean trials of 41"),
     ):
         with pytest.raises(lgm.InputError, match=message):
             lgm.contrast(first, second)

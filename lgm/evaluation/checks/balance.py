@@ -89,6 +89,11 @@ def _numeric(name: str, values: np.ndarray, people: People) -> Balance:
         for group, sample in zip(people.sides, people.split(values), strict=True)
     }
     ranks = ranked(values)
+    if len(set(summary.values())) == 1 and np.ptp(ranks):  # equal medians would hide what differs
+        summary = {
+            group: f"{median}, mean {np.nanmean(sample):.3g}"
+            for (group, median), sample in zip(summary.items(), people.split(values), strict=True)
+        }
     return Balance(name, summary, _separation(ranks, people), rank_test(ranks, people)[1], 1.0, False)
 
 

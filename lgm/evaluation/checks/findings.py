@@ -40,7 +40,7 @@ class Checker:
         """By name, for a test of these `networks`."""
         people = self.term.people
         values = people.mean(tested_values(test, networks, self.measures))
-        claim = Claim(test, values, people, self.term.covariates, self.level)
+        claim = Claim(test, values, people, self.term.beside_ranks, self.level)
         return {
             "reference": self._reference(claim, networks),
             "quality": check_adjustment(claim, "recording quality", *self.quality),
@@ -51,6 +51,13 @@ class Checker:
             "tradeoff": self._tradeoff(claim, networks),
             "specificity": self._specificity(claim, networks),
         }
+
+    def leaks(self, test: GroupTest) -> list[Check]:
+        """For each of the test's pairs, if they are of a kind that leaks."""
+        if not test.pairs or test.measure not in ("lagged", "region"):
+            return []
+        leakage = self._leakage(test.band, test.measure, sides=test.pair)
+        return [leakage.check(pair, np.sign(test.effect.value)) for pair in test.pairs]
 
     @cached_property
     def quality(self) -> Confounds:
@@ -97,9 +104,11 @@ class Checker:
         test = claim.test
         if test.measure == "marginal" and test.pairs:
             return Check("cannot tell", CARRIED)
-        if test.channels and test.measure != "edge":
-            leakage = self._leakage(test.band, test.measure, sides=test.pair)
-            return leakage.check(test.channels, np.sign(test.effect.value))
+        if checks := self.leaks(test):
+            n_own = sum(check.outcome == "passed" for check in checks)
+            if len(checks) == 1 or not n_own:
+                return checks[0]
+            return Check("passed", f"Of its {len(checks)} pairs, {len(checks) - n_own} may be leakage.")
         if not test.pairs and self.measures[test.measure].is_shape:
             # Where all pairs are weaker, more of the strongest ones are noise, and the graph is more random.
             level = {"mean strength": claim.people.mean(list(map(mean_strength, networks)))}

@@ -33,7 +33,7 @@ def covariate_matrix(recordings: pd.DataFrame, people: People, names: Sequence[s
 
 def check_adjustable(term: Term, names: Sequence[str]) -> None:
     pairs = map(term.people.pair, combinations(term.people.groups, 2))
-    if term.covariates.size and not all(can_adjust(two, term.covariates[keep]) for two, keep in pairs):
+    if term.covariates.size and not all(can_adjust(two, term.beside_ranks[keep]) for two, keep in pairs):
         raise InputError(
             f"Cannot adjust for {', '.join(names) or 'the other factor'}: that leaves no difference in "
             f"{term.people.by} to test, or too few people. Name fewer in design.covariates."

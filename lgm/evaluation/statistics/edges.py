@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from lgm.evaluation.statistics.effects import first_against_rest, standings
 from lgm.evaluation.statistics.group_tests import compare_values
 from lgm.evaluation.statistics.intervals import mean_differences
 from lgm.evaluation.statistics.multiplicity import count_permutations, in_chunks, judge_pairs
-from lgm.evaluation.statistics.regression import association, degrees_of_freedom, slopes
+from lgm.evaluation.statistics.regression import association, degrees_of_freedom, group_levels, slopes
 from lgm.network import Network
 from lgm.network.models import PrecisionModel
 
@@ -37,7 +38,7 @@ def compare_pairs(
     pairs: pd.DataFrame, strengths: np.ndarray, term: Term, cells: People, design: Design, share: float = 1.0
 ) -> pd.DataFrame:
     """`all_pairs` with their tests. `share` is the part of the study's level that these may spend."""
-    people, covariates, values = term.people, term.covariates, term.people.mean(strengths)
+    people, covariates, values = term.people, term.beside_ranks, term.people.mean(strengths)
     if term.is_score:
         estimates = correlations(values, people, covariates, design.level)
         effect, higher = estimates[0], np.where(estimates[0] > 0, 0, 1)
@@ -49,6 +50,8 @@ def compare_pairs(
         f"mean_{name}": own.mean(axis=0)
         for name, own in zip(cells.groups, cells.split(cells.mean(strengths)), strict=True)
     }
+    if people.n_comparisons > 1:
+        means["spread"] = np.ptp(group_levels(values, people, term.covariates), axis=0)
     judged = permuted(pairs, people.ranks(values), term, design, share)
     return pairs.assign(
         higher=np.array(people.sides)[higher],
@@ -100,17 +103,22 @@ def _kinds(nets: Sequence[Network]) -> list[str]:
 
 
 def permuted(
-    pairs: pd.DataFrame, ranks: np.ndarray, term: Term, design: Design, share: float
+    pairs: pd.DataFrame, ranks: np.ndarray, term: Term, design: Design, share: float, inflation: float = 1.0
 ) -> pd.DataFrame:
-    """`judge_pairs`, for the `ranks` (n, m) or any other values of the term's units."""
+    """`judge_pairs`, for the `ranks` (n, m) or any other values of the term's units.
+
+    `inflation` is how much more the statistics vary under the true labels than under shuffled ones.
+    """
     if pairs.empty:
         return pd.DataFrame(columns=["p_value", "p_corrected"], dtype=float)
     orders = term.people.shuffles(count_permutations(design.n_permutations, share), design.seed)
-    statistics = in_chunks(association(ranks, term.people, term.covariates), orders, len(pairs))
+    statistics = in_chunks(association(ranks, term.people, term.beside_ranks), orders, len(pairs))
     # Without an effect, a partial R² has this beta distribution, which is the F test in other units.
-    tested, spare = degrees_of_freedom(term.people, term.covariates)
+    tested, spare = degrees_of_freedom(term.people, term.beside_ranks)
     threshold = np.sqrt(stats.beta.isf(design.nbs_threshold, tested / 2, spare / 2))
-    return judge_pairs(statistics, pairs, design.correction, threshold, share)
+    first = next(statistics)
+    first[0] /= np.sqrt(inflation)
+    return judge_pairs(chain([first], statistics), pairs, design.correction, threshold, share)
 
 
 def _first_minus_rest(values: np.ndarray, term: Term, level: float) -> np.ndarray:

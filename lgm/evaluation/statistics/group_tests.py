@@ -24,7 +24,7 @@ def compare_values(
     most: int = MOST_SHUFFLES,
 ) -> GroupTest:
     """One test of `values` (n,), not yet corrected, from at most `most` shuffles."""
-    people, covariates = term.people, term.covariates
+    people, covariates = term.people, term.beside_ranks
     name, p_value = rank_test(values, people, covariates, most)
     pair = furthest_apart(values, people, covariates)
     two, keep = people.pair(pair)
@@ -35,7 +35,7 @@ def compare_values(
             effect = effect._replace(low=min(effect.low, 0), high=max(effect.high, 0))
         difference = effect
     elif covariates.size:
-        difference = adjusted_difference(values[keep], two, covariates[keep], pair_level)
+        difference = adjusted_difference(values[keep], two, term.covariates[keep], pair_level)
     else:
         first, second = two.split(values[keep])
         difference = mean_difference(first, second, two.paired, pair_level, is_count)
@@ -44,7 +44,11 @@ def compare_values(
         band=band,
         measure=measure,
         test=name,
-        medians={g: float(np.median(v)) for g, v in zip(people.sides, people.split(values), strict=True)},
+        medians={
+            side: float(np.median(own))
+            for side, own in zip(people.sides, people.split(values), strict=True)
+            if people.is_ranked
+        },
         pair=pair,
         difference=difference,
         effect=effect,

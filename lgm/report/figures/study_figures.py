@@ -78,8 +78,6 @@ def _difference_figures(evaluation: Evaluation, study: Study) -> Drawings:
     """For each term: of the primary band, and of any other in which a pair is significant."""
     kinds = zip(("", "region_"), (study.networks, study.regions), evaluation.families, strict=False)
     for (prefix, networks, family), (number, term) in product(kinds, enumerate(evaluation.terms, start=1)):
-        first, *rest = term.people.sides
-        signs = first, rest[0] if len(rest) == 1 else "the rest"
         for place, band in enumerate(study.bands, start=1):
             pairs = family.edges[(family.edges["term"] == term.name) & (family.edges["band"] == band)]
             if pairs["significant"].any() or (band == evaluation.primary_band and len(pairs)):
@@ -87,7 +85,12 @@ def _difference_figures(evaluation: Evaluation, study: Study) -> Drawings:
                 yield (
                     name,
                     partial(
-                        plot_differences, pairs, networks[band][0], band, estimate_name(term.people), signs
+                        plot_differences,
+                        pairs,
+                        networks[band][0],
+                        band,
+                        estimate_name(term.people),
+                        term.people.sides,
                     ),
                 )
 

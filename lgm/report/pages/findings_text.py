@@ -32,13 +32,15 @@ def summary_of_tests(evaluation: Evaluation) -> list[str]:
         for (kind, band), found in own:
             rows[f"significant {EDGE_NOUNS[kind]}s, of {len(found)}"][band] = str(found.sum())
         what = estimate_name(term.people) if term.people.n_comparisons == 1 else "the two furthest apart"
-        lines.append(f"  {term.name}: {what} (corrected p)")
+        lines.append(f"  {term.name}, in {len(set(term.people.subjects))} people: {what} (corrected p)")
         table = pd.DataFrame.from_dict(rows, "index", columns=list(evaluation.bands))
         lines += [f"    {line}" for line in table.to_string(na_rep="n/a").splitlines()]
     scores = [
         f"{label(name)} {one.balanced_accuracy.value:.2f}" for name, one in evaluation.classifiers.items()
     ]
-    return lines + [f"  Balanced accuracy: {', '.join(scores)}."] * bool(scores)
+    lines += [f"  Balanced accuracy: {', '.join(scores)}."] * bool(scores)
+    people = [evaluation.cells, *(term.people for term in evaluation.terms if term.is_score)]
+    return lines + [f"  Note: {note}" for own in people for note in own.notes]
 
 
 def pair_findings(evaluation: Evaluation) -> list[tuple[str, str]]:
