@@ -1,6 +1,6 @@
 """What an experiment is given, and what it hands back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -51,6 +51,7 @@ class Results:
         study: saved as study.zip, and each of its networks as networks/RECORDING.BAND.npz.
         logged: the tables for W&B, without whatever is private.
         figures: by name, each written as PNG and PDF. None names a subject.
+        withheld: the figures that W&B does not get.
         traces: the ELBO of each band, by step.
         record: what run.json keeps for `experiment=compare`.
     """
@@ -64,3 +65,4 @@ class Results:
     figures: Mapping[str, "Picture"] = field(default_factory=dict)
     traces: "pd.DataFrame | None" = None
     record: Mapping[str, Any] = field(default_factory=dict)
+    withheld: Collection[str] = ()

@@ -84,7 +84,8 @@ def _run(config: DictConfig, hydra: DictConfig, tracker: Tracker) -> Results:
     metrics = {**results.metrics, "run/seconds": time.perf_counter() - start}
     figures = write_results(results, metrics, job.folder)
     tracker.log_traces(results.traces)
-    tracker.log_results(metrics, results.logged, figures)
+    public = {name: path for name, path in figures.items() if name not in results.withheld}
+    tracker.log_results(metrics, results.logged, public)
     return results
 
 

@@ -15,7 +15,7 @@ from lgm.evaluation.design import GRAPH_MEASURES
 from lgm.evaluation.overview import elbo_traces, study_metrics
 from lgm.files import write_csv
 from lgm.recordings import Cohort
-from lgm.report.figures.study_figures import study_figures
+from lgm.report.figures.study_figures import private_figures, study_figures
 from lgm.report.pages.study_text import study_page, study_summary
 from lgm.report.study_report import StudyReport
 from lgm.study import Controls, Study, run_study
@@ -96,6 +96,7 @@ def study_results(job: Job, report: StudyReport, level: float) -> Results:
         study=study,
         logged={"subjects": public_subjects(subjects) if job.config.logger.private else subjects},
         figures=figures,
+        withheld=private_figures(report, figures) if job.config.logger.private else (),
         traces=elbo_traces(study),
         record={
             "primary_band": report.band,

@@ -56,7 +56,7 @@ def run_tasks(tasks: Sequence[Callable[[], Result]], n_workers: int) -> Iterator
 
 def can_fork() -> bool:
     torch = sys.modules.get("torch")
-    return sys.platform == "linux" and not (torch and torch.cuda.is_initialized())
+    return sys.platform == "linux" and not (torch and torch.cuda.is_available())
 
 
 def _pool(tasks: Sequence[Callable], n_workers: int) -> Executor:

@@ -207,12 +207,8 @@ def _trials(offered: Sequence[str], record: Record, names: Sequence[str]) -> tup
     """Of those `offered`, the trials that cleaning left, and notes on the others."""
     texts, of_segment = np.unique(record.segment_events, return_inverse=True)
     sides, _, kinds = np.array([text.split() for text in texts], int).T
-    causes, notes, sizes, spare = (
-        listing(f"{seconds:.3g} s {why}" for why, seconds in record.cuts.items()),
-        [],
-        [],
-        [],
-    )
+    causes = listing(f"{seconds:.3g} s {why}" for why, seconds in record.cuts.items())
+    notes, sizes, spare = [], [], []
     for side, name in enumerate(names):
         n, before = int(np.sum(sides == side)), sum(text.startswith(f"{side} ") for text in offered)
         left = f"{name} has {n} clean trials of {before}." + f" Cut in all: {causes}." * bool(causes)
@@ -244,11 +240,10 @@ def _tested(
     # so no permutation needs a new estimate.
     n, size = len(is_first), max(own.spectra.matrices.size for own in family.values())
     all_but_one = np.arange(n)[:, None] != trial_of
-    added = np.vstack(
-        list(
-            in_chunks(lambda masks: upper(own.energies(masks) for own in family.values()), all_but_one, size)
-        )
+    without = in_chunks(
+        lambda masks: upper(own.energies(masks) for own in family.values()), all_but_one, size
     )
+    added = np.vstack(list(without))
     added = (n - 1) * (added.mean(axis=0) - added)
     units = People("set", tuple(names), np.arange(n), (~is_first).astype(int), (), paired=False)
 

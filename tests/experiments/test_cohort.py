@@ -132,3 +132,14 @@ def test_the_report_in_a_browser(study, browser):
         "Mann-Whitney",
     ):
         assert fact in methods
+
+
+def test_no_figure_of_a_score_reaches_wandb(study, offline_run):
+    drawn = {path.stem for path in (study.folder / "figures").iterdir()}
+    logged = {key.removeprefix("figures/") for key in offline_run(study.folder).logged if "figures/" in key}
+    assert drawn - logged == {
+        "score_1_measures",
+        "score_1_region_measures",
+        "differences_2",
+        "region_differences_2",
+    }

@@ -1,6 +1,7 @@
 """Which figures a study gets."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import product
 
@@ -29,6 +30,18 @@ def study_figures(report: StudyReport, n_jobs: int | None = 1) -> dict[str, Pict
     drawings = dict(study_drawings(report))
     tasks = [partial(_drawn, draw) for draw in drawings.values()]
     return dict(zip(drawings, run_tasks(tasks, count_workers(n_jobs, len(tasks))), strict=True))
+
+
+def private_figures(report: StudyReport, names: Iterable[str]) -> set[str]:
+    """Those that show people's scores, or the name of a score, a set or a user's measure."""
+    if not (evaluation := report.evaluation):
+        return set()
+    patterns = ["score_.*"]
+    patterns += [
+        f"differences_{k}(_.*)?" for k, term in enumerate(evaluation.terms, start=1) if term.is_score
+    ]
+    patterns += ["measures.*"] * any(measure.public_name for measure in evaluation.measures.values())
+    return {name for name in names if re.fullmatch(f"(region_)?({'|'.join(patterns)})", name)}
 
 
 def study_drawings(report: StudyReport) -> Drawings:
