@@ -154,7 +154,7 @@ def _score(recordings: pd.DataFrame, layout: Layout, name: str, design: Design) 
     everybody = as_people(table)
     points = table["subject"].map(pd.Series(everybody.score, everybody.subjects))
     notes: list[str] = []
-    table = selection.leave_out(table, points.isna(), f"of {name}, which they lack", notes)
+    table = selection.leave_out(table, points.isna(), f"no {name}, and so only for that score", notes)
     # Controls who all have the top score say nothing about the score, and would only dilute it.
     is_constant = points[table.index].groupby(table["stratum"]).transform("nunique") == 1
     if is_constant.all():

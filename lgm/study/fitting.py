@@ -57,7 +57,8 @@ def fit_cohort(
     cohort: Cohort, surveys: Mapping[int, Survey], channels: Sequence[str], settings: Settings
 ) -> tuple[dict[int, Fit], dict[int, str]]:
     """By row: the fits, and the reasons of the recordings that could not be fitted."""
-    n_workers = count_workers(settings.n_jobs, len(surveys))
+    # Each process on a GPU would hold a context of its own there.
+    n_workers = 1 if settings.uses_gpu else count_workers(settings.n_jobs, len(surveys))
     caches = Cache.of(settings, settings.estimator), Cache.of(settings, settings.regions)
     batches = _batches(list(surveys), len(channels), settings, n_workers)
     tasks = [

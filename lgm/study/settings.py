@@ -28,3 +28,8 @@ class Settings(Pipeline):
             raise InputError(f"regions must be a RegionGraph, a Beamformer or None, not {self.regions!r}.")
         if self.seconds is not None:
             check_positive("seconds", self.seconds)
+
+    @property
+    def uses_gpu(self) -> bool:
+        devices = (getattr(step, "device", "cpu") for step in (self.estimator, self.regions))
+        return any(str(device).startswith("cuda") for device in devices)

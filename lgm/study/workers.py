@@ -55,6 +55,7 @@ def run_tasks(tasks: Sequence[Callable[[], Result]], n_workers: int) -> Iterator
 
 
 def can_fork() -> bool:
+    """Beside a GPU, autograd starts threads even for work on the CPU, and then fails in a forked child."""
     torch = sys.modules.get("torch")
     return sys.platform == "linux" and not (torch and torch.cuda.is_available())
 

@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import lgm
 from lgm.errors import InputError
 from lgm.recordings import Cohort, Preprocess, load_recording
+from lgm.simulate import simulated_cohort
 from lgm.spectra import compute_spectra, split_spectra
 from lgm.spectra.copula import GaussianCopula
-from lgm.study import fitting, survey, workers
+from lgm.study import Controls, fitting, run_study, survey, workers
 
 BANDS = {"broad": (4, 30), "alpha": (8, 13)}
 
@@ -160,3 +162,17 @@ def test_a_control_that_the_recordings_cannot_have_leaves_its_reason(raw, study_
     assert study.other_reference is None and not study.nulls
     assert "came with an average" in study.not_fitted["other_reference"]
     assert "positions" in study.not_fitted["nulls"]
+
+
+class OnGpu:
+    device = "cuda"
+
+    def fit(self, spectra):
+        networks = lgm.GraphicalLasso(alpha=0.5).fit(spectra)
+        return [replace(net, diagnostics={"process": os.getpid()}) for net in networks]
+
+
+def test_a_study_on_a_gpu_fits_in_one_process():
+    settings = {"regions": None, "controls": Controls.none(), "n_jobs": 2, "progress": False}
+    study = run_study(simulated_cohort(2, 20), bands={"broad": (4, 30)}, estimator=OnGpu(), **settings)
+    assert {net.diagnostics["process"] for net in study.networks["broad"]} == {os.getpid()}
