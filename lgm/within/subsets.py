@@ -25,7 +25,7 @@ class Subsets:
 
     Attributes:
         energies: from masks (B, segments) to squared strengths (B, n, n), as `Network` has them.
-        crosstalk: that of `Leakage`, for a kind that leaks.
+        crosstalk: that of `Leakage`, for all but the marginal kind.
     """
 
     kind: str
@@ -42,13 +42,12 @@ def subsets_of(network: Network, spectra: Spectra, estimator: Estimator) -> Iter
         return
     if not isinstance(model, PrecisionModel):
         raise InputError("A contrast needs an estimator whose networks have a K, or are between regions.")
-    step = OneStep.of(model)
-    yield Subsets("edge", network, spectra, _of_filtered(spectra, step.filters, step.energies))
+    step, basis, real = OneStep.of(model), spectra.subspace.basis, spectra.matrices.real
+    crosstalk = channel_crosstalk(basis @ basis.T @ real.mean(axis=0) @ basis @ basis.T)
+    yield Subsets("edge", network, spectra, _of_filtered(spectra, step.filters, step.energies), crosstalk)
     # An amplifier's delays would turn any change at zero lag into a lagged one.
     if network.lags_tested and amplifier_delays(spectra, network.trust.error_rate) is None:
-        basis, real = spectra.subspace.basis, spectra.matrices.real
         filters = basis @ np.linalg.solve(basis.T @ real @ basis, basis.T)
-        crosstalk = channel_crosstalk(basis @ basis.T @ real.mean(axis=0) @ basis @ basis.T)
         yield Subsets("lagged", network, spectra, _of_filtered(spectra, filters, _lagged), crosstalk)
 
     def marginal(matrices: np.ndarray, n_samples: np.ndarray) -> np.ndarray:

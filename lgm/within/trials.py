@@ -278,7 +278,7 @@ def _tested(
 
 def _doubts(subsets: Subsets, is_first: np.ndarray, pairs: pd.DataFrame) -> list[str]:
     if subsets.crosstalk is None:
-        return [CARRIED * (subsets.kind == "marginal")] * len(pairs)
+        return [CARRIED] * len(pairs)
     first, second = subsets.energies(np.array([is_first, ~is_first]))
     leakage = Leakage(subsets.network.nodes, first - second, subsets.crosstalk)
     checks = [

@@ -90,6 +90,8 @@ def test_the_planted_pairs_are_the_edges_that_differ(study):
     # A source also shows at the neighbours of its electrode.
     assert all(set(pair) & set(sum(planted, ())) for pair in pairs)
     assert set(found["higher"]) == {"control"}
+    checked = evaluate(study, Design(**QUICK)).edges.query("significant and doubt == ''")
+    assert set(zip(checked["channel_a"], checked["channel_b"], strict=True)) == planted
     assert (found["effect"] < -0.7).all()
 
 
@@ -276,7 +278,9 @@ def with_tradeoff(study, lasts):
 def test_counts_and_edges_hold_only_across_the_tradeoff(study, lasts, verdict):
     changed = with_tradeoff(study, lasts)
     evaluation = evaluate(replace(changed, other_reference=changed), Design(**QUICK))
-    assert [f.verdict for f in evaluation.findings if f.test.measure in ("n_edges", "edge")] == [verdict] * 9
+    found = [f for f in evaluation.findings if f.test.measure in ("n_edges", "edge")]
+    assert [f.checks["tradeoff"].outcome for f in found] == ["passed" if lasts else "failed"] * 9
+    assert {f.verdict for f in found if not f.doubt} == {verdict}
     assert lagged_finding(evaluation).checks["tradeoff"].outcome == "not applicable"
     assert lagged_finding(evaluation).verdict == "holds"
     assert "Lasting edges" in told(changed, evaluation)[1]

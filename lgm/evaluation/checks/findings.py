@@ -54,7 +54,7 @@ class Checker:
 
     def leaks(self, test: GroupTest) -> list[Check]:
         """For each of the test's pairs, if they are of a kind that leaks."""
-        if not test.pairs or test.measure not in ("lagged", "region"):
+        if not test.pairs or test.measure == "marginal":
             return []
         leakage = self._leakage(test.band, test.measure, sides=test.pair)
         return [leakage.check(pair, np.sign(test.effect.value)) for pair in test.pairs]

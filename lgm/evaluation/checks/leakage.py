@@ -1,4 +1,4 @@
-"""A lagged coupling also shows in the pairs beside it. Is a pair's difference its own?"""
+"""A coupling of sources also shows in the pairs beside it. Is a pair's difference its own?"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import numpy as np
 from lgm.estimators.regions.links import leak_from, without_ghosts
 from lgm.evaluation.people import Term
 from lgm.evaluation.results import Check
+from lgm.evaluation.statistics.edges import strength_of
 from lgm.evaluation.statistics.regression import slopes
 from lgm.network.models import RegionModel
 from lgm.study import Study
@@ -32,13 +33,13 @@ class Leakage:
 
     @classmethod
     def of(cls, study: Study, band: str, kind: str, term: Term, sides: Sequence[str]) -> "Leakage":
-        """Between two `sides` of a term, for pairs of the `kind` "region" or "lagged"."""
+        """Between two `sides` of a term, for pairs of the `kind` "region", "edge" or "lagged"."""
         networks = (study.regions if kind == "region" else study.networks)[band]
         if models := [net.model for net in networks if isinstance(net.model, RegionModel)]:
             strengths = np.array([model.strength + np.diag(model.within) for model in models])
             crosstalk = np.mean([model.crosstalk for model in models], axis=0)
         else:
-            strengths = np.array([net.lagged_strength for net in networks])
+            strengths = np.array([strength_of(net, kind) for net in networks])
             covariances = [one.covariance / np.trace(one.covariance) for one in study.summaries[band]]
             crosstalk = channel_crosstalk(np.mean(covariances, axis=0))
         two, keep = term.people.pair(sides)
@@ -60,6 +61,6 @@ class Leakage:
 
 
 def channel_crosstalk(covariance: np.ndarray) -> np.ndarray:
-    """(p, p) in lagged strengths, which filter the channels by their precision matrix."""
+    """(p, p) on the scalp, where strengths filter the channels by their precision matrix."""
     precision = np.linalg.pinv(covariance, rtol=EMPTY, hermitian=True)
     return np.asarray(precision**2 / np.outer(precision.diagonal(), precision.diagonal()))
