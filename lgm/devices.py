@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
 import torch
 
 from lgm.errors import InputError
@@ -22,6 +23,10 @@ def find_device(name: str) -> torch.device:
     if kind == "cuda" and torch.cuda.device_count() <= int(index or 0):
         raise InputError(f"device={name} needs a CUDA GPU, and PyTorch finds none there. Use device=cpu.")
     return torch.device(name)
+
+
+def as_array(values: torch.Tensor) -> np.ndarray:
+    return values.numpy(force=True)
 
 
 def map_chunks(work: Callable[[torch.Tensor], Result], batch: torch.Tensor) -> list[Result]:

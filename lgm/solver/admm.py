@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from lgm.solver.batches import adjoint_product, hermitian, inner, take
+from lgm.solver.batches import adjoint_product, eigh_above, hermitian, inner, take
 from lgm.solver.latent import LatentLikelihood, Point
 from lgm.solver.penalties import GroupLasso
 from lgm.solver.protocols import Penalty, duality_gap
@@ -13,7 +13,7 @@ from lgm.solver.protocols import Penalty, duality_gap
 MEMORY = 10
 CERTIFY_EVERY = 10
 REBALANCE_EVERY = 40
-RHO = 1.5
+RHO = 2.0
 
 
 def admm(
@@ -77,7 +77,7 @@ def _sweep(fit: LatentLikelihood, penalty: Penalty, rho: Tensor, state: Tensor) 
     larger = (d.abs() + (d**2 + 4 / rho).sqrt()) / 2
     omega = adjoint_product(V, torch.where(d > 0, larger, 1 / (rho * larger)))
 
-    d, V = torch.linalg.eigh(target - omega - torch.diag_embed((fit.beta / rho)[:, :, 0]))
+    d, V = eigh_above(target - omega - torch.diag_embed((fit.beta / rho)[:, :, 0]), 0)
     L = adjoint_product(V, d[..., None, :].clamp(min=0))
     return torch.stack([omega + L - fit.offset + scaled_U, L], dim=1)
 

@@ -14,7 +14,9 @@ def total(X: Tensor) -> Tensor:
 
 def inner(X: Tensor, Y: Tensor) -> Tensor:
     """Σ_f Re tr(X_fᴴ Y_f)."""
-    return total((X.conj() * Y).real if X.is_complex() else X * Y)
+    if X.is_complex():
+        X, Y = (torch.view_as_real(Z.resolve_conj()).flatten(-2) for Z in (X, Y))
+    return total(X * Y)
 
 
 def squared_magnitude(X: Tensor) -> Tensor:
@@ -25,7 +27,9 @@ def group_norms(X: Tensor) -> Tensor:
     """(B, 1, p, p): √(Σ_f |X_f[i,j]|²)."""
     if X.shape[1] == 1 and not X.is_complex():
         return X.abs()
-    return squared_magnitude(X).sum(dim=1, keepdim=True).sqrt_()
+    if not X.is_complex():
+        return X.square().sum(dim=1, keepdim=True).sqrt_()
+    return torch.add(*torch.view_as_real(X).square().sum(dim=1, keepdim=True).unbind(-1)).sqrt_()
 
 
 def log_det(R: Tensor) -> Tensor:
@@ -43,11 +47,25 @@ def adjoint_product(W: Tensor, d: Tensor) -> Tensor:
     return (W * d) @ W.mH
 
 
+def eigh_above(X: Tensor, level: float) -> tuple[Tensor, Tensor]:
+    """`torch.linalg.eigh`, for callers that use only what lies above `level`.
+
+    A matrix with nothing there passes a Cholesky test at a tenth of the cost, and gets `level` I.
+    """
+    identity = torch.eye(X.shape[-1], dtype=X.dtype, device=X.device)
+    needed = torch.linalg.cholesky_ex(level * identity - X).info > 0
+    if needed.all():
+        return torch.linalg.eigh(X)
+    d, V = X.real.new_full(X.shape[:-1], level), identity.expand_as(X).clone()
+    d[needed], V[needed] = torch.linalg.eigh(X[needed])
+    return d, V
+
+
 def hermitian(X: Tensor) -> Tensor:
     return (X + X.mH) / 2
 
 
-def take(fields: Fields, which: Tensor) -> Fields:
+def take(fields: Fields, which: Tensor | slice) -> Fields:
     """Some members of a batch that is held as a named tuple of tensors."""
     make: Any = type(fields)
     return make(*(tensor[which] for tensor in cast(tuple, fields)))
@@ -56,3 +74,9 @@ def take(fields: Fields, which: Tensor) -> Fields:
 def put(fields: tuple, which: Tensor, values: tuple) -> None:
     for tensor, value in zip(fields, values, strict=True):
         tensor[which] = value
+
+
+def single(fields: Fields) -> Fields:
+    """A named tuple of tensors in single precision."""
+    make: Any = type(fields)
+    return make(*(X.to(torch.complex64 if X.is_complex() else torch.float32) for X in cast(tuple, fields)))

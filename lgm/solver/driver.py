@@ -17,6 +17,8 @@ from lgm.solver.penalties import GroupLasso
 from lgm.solver.proximal import proximal_gradient
 
 PROXIMAL_ITERATIONS = 12
+# Too large a start makes the first step overshoot, and too small a one only costs a short step.
+START_SHARE = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,7 @@ def solve(
     *,
     penalize_diagonal: bool = False,
     offset: Any = None,
+    start: Any = None,
     max_iter: int = 5000,
     device: str | None = None,
 ) -> Solution:
@@ -64,6 +67,7 @@ def solve(
         tol: the duality gap to reach. A `ConvergenceWarning` says when `max_iter` came first.
         penalize_diagonal: with F = 1, α = λγ and β = λ, this gives the paper's (6).
         offset: a known positive semidefinite C like S, added to Ω inside log det.
+        start: a K like S to begin from, such as the solution at nearby penalties.
         device: where to compute; by default where S is. Results come back to where S is.
     """
     matrices = _as_tensor(S, "S")
@@ -72,10 +76,13 @@ def solve(
     if not tol > 0 or max_iter < 1:
         raise InputError(f"tol and max_iter must be positive, not {tol} and {max_iter}.")
     fit, penalty, shape = _pose(matrices, alpha, beta, offset, penalize_diagonal)
+    if start is not None:
+        start = _like_batch(start, "start", fit.S, shape)
 
     def solve_chunk(chunk: Tensor) -> _Answers:
-        with torch.no_grad():
-            return _solve(take(fit, chunk), take(penalty, chunk), tol, max_iter)
+        with torch.inference_mode():
+            first = None if start is None else start[chunk]
+            return _solve(take(fit, chunk), take(penalty, chunk), first, tol, max_iter)
 
     answers = _Answers(*map(torch.cat, zip(*map_chunks(solve_chunk, fit.S), strict=True)))
     converged = answers.gap <= tol
@@ -110,9 +117,12 @@ class _Answers(NamedTuple):
     n_iter: Tensor
 
 
-def _solve(fit: LatentLikelihood, penalty: GroupLasso, tol: float, max_iter: int) -> _Answers:
+def _solve(
+    fit: LatentLikelihood, penalty: GroupLasso, start: Tensor | None, tol: float, max_iter: int
+) -> _Answers:
     rough = fit.ridge_diagonal(penalty.alpha.amax(dim=-2, keepdim=True) / fit.S.shape[1] ** 0.5)
-    start = torch.diag_embed(rough[:, :, 0]).to(fit.S.dtype)
+    if start is None:
+        start = torch.diag_embed(START_SHARE * rough[:, :, 0]).to(fit.S.dtype)
     point, gap, n_iter = proximal_gradient(fit, penalty, start, tol, min(PROXIMAL_ITERATIONS, max_iter))
     hard = gap > tol
     if hard.any() and max_iter > PROXIMAL_ITERATIONS:
@@ -151,11 +161,16 @@ def _pose(
     penalized = 1 - torch.eye(p, dtype=alpha.dtype, device=S.device) * (not penalize_diagonal)
     # S + U ≻ 0 already implies U ⪰ −βI for any β above the trace of S, so such a β acts as infinity.
     beta = torch.minimum(beta, 2 * diagonal(S).sum(dim=3, keepdim=True).amax(dim=1, keepdim=True))
-    if offset is None:
-        offset = S.new_zeros(len(S), 1, 1, 1)
-    else:
-        offset = _as_tensor(offset, "offset").to(S).expand(*shape, *block_shape).reshape(S.shape)
+    offset = S.new_zeros(len(S), 1, 1, 1) if offset is None else _like_batch(offset, "offset", S, shape)
     return LatentLikelihood(S, beta.expand(-1, 1, 1, p), offset), GroupLasso(alpha * penalized), shape
+
+
+def _like_batch(values: Any, name: str, S: Tensor, shape: tuple[int, ...]) -> Tensor:
+    """Matrices that broadcast against the problems of this `shape`, laid out as their flat batch S."""
+    try:
+        return _as_tensor(values, name).to(S).expand(*shape, *S.shape[1:]).reshape(S.shape)
+    except RuntimeError:
+        raise InputError(f"{name} must broadcast against {(*shape, *S.shape[1:])}.") from None
 
 
 def _as_tensor(values: Any, name: str) -> Tensor:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from lgm.solver.batches import adjoint_product, diagonal, inner, log_det, squared_magnitude, total
+from lgm.solver.batches import adjoint_product, diagonal, eigh_above, inner, log_det, squared_magnitude, total
 
 # Rounding, as in data stored in single precision, may break symmetry and definiteness by this share.
 ROUNDING = 1e-4
@@ -29,7 +29,7 @@ class Point(NamedTuple):
         loss: (B, 1, 1, 1); infinite where K + C is not positive definite.
         gradient: (B, F, p, p) S − Ω⁻¹.
         W: (B, F, p, p) R⁻ᴴV.
-        d: (B, F, 1, p), rising. Those above 1 belong to L.
+        d: (B, F, 1, p), rising. Those above 1 belong to L, and the others matter only beside them.
     """
 
     K: Tensor
@@ -57,7 +57,7 @@ class LatentLikelihood(NamedTuple):
         R, failed = torch.linalg.cholesky_ex(K + self.offset)
         if failed.any():
             R[failed > 0] = torch.eye(S.shape[-1], dtype=S.dtype, device=S.device)
-        d, V = torch.linalg.eigh(R.mH @ (S @ R - self.beta.mT * R))
+        d, V = eigh_above(R.mH @ (S @ R - self.beta.mT * R), 1)
         W, d = torch.linalg.solve_triangular(R.mH, V, upper=True), d[..., None, :]
         kept = d.clamp(min=1)
         loss = inner(S, K) - log_det(R) + total(1 - kept + kept.log())
@@ -66,9 +66,14 @@ class LatentLikelihood(NamedTuple):
 
     def hessian(self, point: Point, damping: Tensor) -> tuple[Callable[[Tensor], Tensor], Tensor]:
         """It maps X to W(Γ ∘ WᴴXW)Wᴴ."""
-        W, Wh, gamma = point.W, point.W.mH.resolve_conj(), curvature(point.d) + damping
+        W, Wh, gamma = (
+            point.W.contiguous(),
+            point.W.mH.resolve_conj().contiguous(),
+            curvature(point.d) + damping,
+        )
         weights = squared_magnitude(W)
         stiffness = (weights @ gamma @ weights.mT).mean(dim=1, keepdim=True)
+        gamma = gamma.to(W.dtype)
         return (lambda X: W @ (gamma * (Wh @ X @ W)) @ Wh), stiffness
 
     def dual(self, U: Tensor) -> Tensor:
@@ -100,5 +105,5 @@ def curvature(d: Tensor) -> Tensor:
     """Γ (B, F, p, p): 1 between two ordinary directions, 0 between two of L, and d_a(1 − d_b)/(d_a − d_b)
     between an a of L and an ordinary b."""
     hidden, ordinary = torch.maximum(d.mT, d), torch.minimum(d.mT, d)
-    mixed = hidden * (1 - ordinary).clamp(min=0) / (hidden - ordinary).clamp(min=1e-300)
+    mixed = hidden * (1 - ordinary).clamp(min=0) / (hidden - ordinary).clamp(min=torch.finfo(d.dtype).tiny)
     return torch.where(hidden > 1, mixed, 1.0)

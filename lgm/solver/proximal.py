@@ -1,7 +1,8 @@
 """Proximal gradient, for any data fit and penalty.
 
 Evaluating a fit can cost ten times a gradient step on the quadratic model that it gives. So each
-iteration evaluates once, and then takes several Barzilai-Borwein steps on that model.
+iteration evaluates once, and then takes several Barzilai-Borwein steps on that model. Those steps
+run in single precision; the evaluation and the certificate, in double precision, judge them.
 """
 
 from typing import Any
@@ -9,13 +10,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from lgm.solver.batches import hermitian, inner, put, take
+from lgm.solver.batches import hermitian, inner, put, single, take
 from lgm.solver.protocols import DataFit, Penalty, duality_gap
 
-FIRST_STEPS, MOST_STEPS = 3, 10
-FIRST_DAMPING, DAMP_UP, DAMP_DOWN, DAMP_MIN = 0.3, 4, 4, 0.1
-# The certificate costs a second decomposition: wait until the objective has nearly stopped falling.
-CERTIFY_BELOW = 1e-4
+# The model is worth more steps as the iterations close in.
+MORE_STEPS, MOST_STEPS = 2, 16
+FIRST_DAMPING, DAMP_UP, DAMP_DOWN, DAMP_MIN = 0.7, 4, 4, 0.1
+# The certificate costs a second decomposition: wait until the objective has nearly stopped falling,
+# by so many times the tolerance.
+CERTIFY_BELOW = 10
 
 
 def proximal_gradient(
@@ -31,7 +34,10 @@ def proximal_gradient(
     objective = point.loss + penalty.value(point.K)
 
     for iteration in range(1, max_iter + 1):
-        trial = fit.evaluate(_descend(fit, penalty, point, damping, min(FIRST_STEPS + iteration, MOST_STEPS)))
+        n_steps = min(1 + MORE_STEPS * iteration, MOST_STEPS)
+        trial = fit.evaluate(
+            _descend(fit, single(penalty), single(point), damping.float(), n_steps).to(start)
+        )
         reached = trial.loss + penalty.value(trial.K)
         fall = (objective - reached).flatten() / (n_blocks * p)
         rejected = ~(fall > -1e-12)
@@ -41,7 +47,7 @@ def proximal_gradient(
         point, objective = trial, reached
         damping = torch.where(rejected.view_as(damping), DAMP_UP * damping + DAMP_MIN, damping / DAMP_DOWN)
 
-        due = (~rejected & (fall < max(CERTIFY_BELOW, tol))) | (iteration == max_iter)
+        due = (~rejected & (fall < CERTIFY_BELOW * tol)) | (iteration == max_iter)
         if due.any():
             gaps[active[due]] = duality_gap(
                 take(fit, due), take(penalty, due), objective[due], -point.gradient[due]
@@ -61,18 +67,18 @@ def _descend(fit: DataFit, penalty: Penalty, point: Any, damping: Tensor, n_step
     """Proximal gradient steps on the quadratic model at `point`, scaled by the Hessian's diagonal."""
     hessian, stiffness = fit.hessian(point, damping)
     metric = 1 / stiffness
-    K, gradient, paid = point.K, point.gradient, penalty.value(point.K)
+    K, gradient = point.K, point.gradient
     size = safe_size = torch.full_like(damping, 0.5)
 
     for step in range(n_steps):
         move = _step(penalty, K, gradient, size * metric) - K
         bend = hessian(move)
         rise = inner(move, bend)
-        fall = paid - penalty.value(K + move) - inner(gradient, move)
-        share = (2 * fall / rise).nan_to_num_(1.0).clamp_(0, 1)
+        longest = inner(move, stiffness * move) / rise
+        # A proximal step's linear part falls by at least ‖move‖² / size, so this share of it cannot rise.
+        share = (2 * longest / size).nan_to_num_(1.0).clamp_(0, 1)
         K, gradient = torch.addcmul(K, share, move), torch.addcmul(gradient, share, bend)
-        paid = penalty.value(K)
-        size = inner(move, stiffness * move) / rise if step % 2 else rise / inner(bend, metric * bend)
+        size = longest if step % 2 else rise / inner(bend, metric * bend)
         size = size.nan_to_num_(1.0).clamp_(1e-6, 1e3)
         safe_size = torch.minimum(safe_size, size)
     # A shortened step leaves entries near zero; a whole one makes them exact.

@@ -19,6 +19,9 @@ from lgm.network import Network
 from lgm.solver import Solution
 from lgm.spectra.loudness import LOUDEST
 
+# The gap of the range's two solves. They only name candidates, which this settles to about one in a hundred.
+RANGE_TOL = 1e-3
+
 
 @dataclass(frozen=True, kw_only=True)
 class AutoSelection:
@@ -98,7 +101,8 @@ class AutoSelection:
         if search.first.edge_share >= self.max_edge_share:
             return None
         crowded = self.min_redundancy * task.fits_hidden
-        return consensus(search, search.by_tests(), crowded, self.rival_margin, self.max_edge_share)
+        best = search.by_tests(self.max_edge_share)
+        return consensus(search, best, crowded, self.rival_margin, self.max_edge_share)
 
     def _by_screen(self, task: Task, search: Search, tested: Range | None) -> Range:
         """The screen's fits with hidden variables priced low, as set, and high."""
@@ -106,8 +110,10 @@ class AutoSelection:
         if not task.fits_hidden:
             return Range(fit, fit, fit)
         alpha, beta = self.penalties(task)
-        solutions = task.solve(alpha, beta * (1 + self.rank_price_spread * np.array([-1, 1])))
-        low, high = (Search(task, solutions[index]).by_screen() for index in range(2))
+        prices = beta * (1 + self.rank_price_spread * np.array([-1, 1]))
+        solutions = task.solve(alpha, prices, max(task.tol, RANGE_TOL), start=search.solution.sparse)
+        unshrunk = solutions.sparse + (search.first.K - search.solution.sparse)
+        low, high = (Search(task, solutions[end], start=unshrunk[end]).by_screen() for end in range(2))
         if tested and tested.n_rivals:  # an edge that they did without does not last
-            low = search.refitter.fit(low.graph & tested.low.graph, low.ranks, low.state.K)
+            low = search.refitter.fit(low.graph & tested.low.graph, low.ranks, low.K)
         return checked_web(search, Range(low, fit, high)) if self.min_redundancy else Range(low, fit, high)

@@ -61,10 +61,8 @@ def consensus(
     if is_full:
         low = search.with_ranks_held(lasting, best.ranks._replace(strong=best.ranks.strong + 1))
     else:
-        low = search.refitter.fit(lasting, models[-1].ranks, best.state.K)
-    return Range(
-        low, search.refitter.fit(agreed, best.ranks, best.state.K), best, len(models) - 1, is_checked
-    )
+        low = search.refitter.fit(lasting, models[-1].ranks, best.K)
+    return Range(low, search.refitter.fit(agreed, best.ranks, best.K), best, len(models) - 1, is_checked)
 
 
 def checked_web(search: Search, web: Range) -> Range:
@@ -75,7 +73,7 @@ def checked_web(search: Search, web: Range) -> Range:
     fit, q = web.middle, search.blocks.n_dimensions
     if redundancy(q, 2, q) >= ENOUGH_REDUNDANCY or _can_fail(search, fit):
         return web
-    strong = search.refitter.fit(web.low.graph & fit.strong_pairs, fit.ranks, fit.state.K)
+    strong = search.refitter.fit(web.low.graph & fit.strong_pairs, fit.ranks, fit.K)
     return Range(strong, strong, web.high, is_checked=False)
 
 
@@ -87,7 +85,7 @@ def _can_fail(search: Search, fit: Refit) -> bool:
 def _second_opinions(search: Search, fit: Refit) -> list[Refit]:
     """The models that a search from all pairs finds, with the hidden variables of `fit` and with one more."""
     refit = search.refitter.fit
-    start = refit(fit.strong_pairs, fit.ranks, fit.state.K).state.K
+    start = refit(fit.strong_pairs, fit.ranks, fit.K).K
     opinions = []
     for ranks in (fit.ranks, fit.ranks._replace(strong=fit.ranks.strong + 1)):
         K = relevant_edges(search.refitter, ranks, start)
@@ -102,7 +100,7 @@ def _fits_better(search: Search, rival: Refit, best: Refit) -> bool:
     blocks = search.blocks
     free = blocks.n_dimensions + blocks.n_references - rival.ranks.strong
     degrees = search.degrees * max(free + 0.5 - (best.n_edges - rival.n_edges), 1)
-    gain = search.information * (search.refitter.misfit(best) - search.refitter.misfit(rival))
+    gain = search.information * (best.misfit - rival.misfit)
     return bool(gain > chdtri(degrees, search.trust.error_rate))
 
 
@@ -111,7 +109,7 @@ def _pruned(search: Search, fit: Refit) -> Refit:
     for pair in np.argwhere(np.triu(fit.graph)):
         graph = fit.graph.copy()
         graph[pair, pair[::-1]] = False
-        fit = min(fit, search.refitter.fit(graph, fit.ranks, fit.state.K), key=search.cost)
+        fit = min(fit, search.refitter.fit(graph, fit.ranks, fit.K), key=search.cost)
     return fit
 
 

@@ -6,6 +6,7 @@ over frequency, so at each frequency it leaves a weak trace.
 
 import numpy as np
 
+from lgm.devices import as_array
 from lgm.estimators.convex.refit import Refit
 from lgm.network.limits import noise_strength
 from lgm.spectra.whittle import Blocks
@@ -43,12 +44,12 @@ def find_hidden(blocks: Blocks, fit: Refit, n_removed: int, trust: Trust) -> tup
 
 def _axes(blocks: Blocks, fit: Refit) -> tuple[np.ndarray, np.ndarray]:
     """The directions (F, p, r) that L absorbs apart from the reference, and each one's d − 1 (F, r)."""
-    state, rank = fit.state, fit.ranks.strong
-    W, excess = state.W[..., :rank], np.maximum(state.d[:, :rank] - 1, 0)
+    rank = fit.ranks.strong
+    W, excess = as_array(fit.state.W)[..., :rank], np.maximum(fit.d[:, :rank] - 1, 0)
     if not blocks.n_references:
         return W, excess
     # The reference is one direction among the strongest: keep what lies across it.
-    reference = W.conj().mT @ (state.K + blocks.offset) @ blocks.reference
+    reference = W.conj().mT @ (fit.K + blocks.offset) @ blocks.reference
     across = np.linalg.qr(reference, mode="complete")[0][..., 1:]
     excess, rotation = np.linalg.eigh(across.conj().mT @ (excess[:, :, None] * across))
     return W @ across @ rotation[..., ::-1], np.maximum(excess[:, ::-1], 0)

@@ -7,9 +7,11 @@ from itertools import product
 
 import numpy as np
 
+from lgm.devices import as_array
 from lgm.errors import InputError
 from lgm.estimators.convex.auto import AutoSelection
-from lgm.estimators.convex.refit import Ranks, Refit, Refitter
+from lgm.estimators.convex.likelihood import Ranks
+from lgm.estimators.convex.refit import Refit, Refitter
 from lgm.estimators.convex.task import Task, certificate, support
 from lgm.network import Network
 from lgm.solver import Solution
@@ -44,7 +46,7 @@ class ExtendedBIC:
         models: dict[GridPoint, tuple[Solution, Refit]] = {}
         scores: dict[GridPoint, float] = {}
         refits: dict[tuple[bytes, int], Refit] = {}
-        refitter = Refitter(task.blocks, task.solve(*centre).sparse)
+        refitter = Refitter(task.blocks, task.solve(*centre).sparse, task.device)
         points = _around((0, 0), reach)
         while points:
             batch = task.solve(*(centre * GRID_STEP ** np.array(points)).T)
@@ -72,7 +74,7 @@ class ExtendedBIC:
         price = per_block * np.log(blocks.n_samples).sum() + 4 * self.gamma * fit.n_edges * math.log(
             len(fit.graph)
         )
-        return float(2 * blocks.weights @ fit.state.loss + price)
+        return float(2 * blocks.weights @ as_array(fit.state.loss) + price)
 
 
 def _around(point: GridPoint, reach: GridPoint) -> list[GridPoint]:

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import chdtri
 
 from lgm.estimators.convex.counting import gain, noise_gain
-from lgm.estimators.convex.refit import Ranks, Refit, Refitter, usable_diagonal
+from lgm.estimators.convex.likelihood import Ranks
+from lgm.estimators.convex.refit import Refit, Refitter, usable_diagonal
 from lgm.estimators.convex.task import Task
 from lgm.solver import Solution
 from lgm.spectra.loudness import outer
@@ -30,49 +31,60 @@ class Search:
         first: their refit, with the ranks that stand out from noise.
     """
 
-    def __init__(self, task: Task, solution: Solution, screened: np.ndarray | None = None) -> None:
+    def __init__(
+        self,
+        task: Task,
+        solution: Solution,
+        screened: np.ndarray | None = None,
+        start: np.ndarray | None = None,
+    ) -> None:
         self.trust, self.blocks, self.solution = task.trust, task.blocks, solution
         # Without hidden variables no faint edge stands in for one, and the refit may judge them all.
         floor = self.trust.min_coherence * task.fits_hidden
         self.screened = _screened(solution.sparse, floor) if screened is None else screened
-        self.refitter = Refitter(task.blocks, solution.sparse)
+        self.refitter = Refitter(task.blocks, solution.sparse, task.device)
         self.degrees = self.blocks.parts * len(solution.sparse)
         # A squared partial coherence times this is what it adds to a chi-square.
         self.information = 2 * self.blocks.weights.sum()
         lowest = self.blocks.n_references
         most = min(int(np.median(solution.rank)) + 1, lowest + self.blocks.n_dimensions // 2)
         self.most = Ranks(max(lowest, most) if task.fits_hidden else lowest, task.convex.n_weak)
-        d = np.linalg.eigvals(self.blocks.matrices @ (solution.sparse + self.blocks.offset)).real
-        self.first = self._refit(self.screened, self._standing_out(np.sort(d)[:, ::-1], self.most))
+        # The convex problem's offset is at least the refit's, so this K + C need not be definite.
+        d = np.linalg.eigvalsh(task.root @ (solution.sparse + self.blocks.offset) @ task.root)
+        ranks = self._standing_out(d[:, ::-1], self.most)
+        self.first = self.refitter.fit(self.screened, ranks, solution.sparse if start is None else start)
 
     def by_screen(self) -> Refit:
         """The screened edges that pass their tests while the hidden variables are held as they are."""
         fit = self.first
-        variances = np.einsum("fii->fi", fit.state.inverse).real
-        statistics = np.tensordot(2 * self.blocks.weights, np.abs(fit.state.K) ** 2 * outer(variances), 1)
-        graph = partial_coherence(fit.state.K) > self.trust.min_coherence
+        statistics = np.tensordot(2 * self.blocks.weights, np.abs(fit.K) ** 2 * outer(fit.variances), 1)
+        graph = partial_coherence(fit.K) > self.trust.min_coherence
         while (failing := graph & (statistics < self._bound(graph.sum() // 2))).any():
             graph = graph & ~failing
         for _ in range(OPEN_ROUNDS):
-            ranks = self._standing_out(fit.state.d, self.most)
+            ranks = self._standing_out(fit.d, self.most)
             if ranks == fit.ranks and np.array_equal(graph, fit.graph):
                 break
-            fit = self.refitter.fit(graph, ranks, fit.state.K)
+            fit = self.refitter.fit(graph, ranks, fit.K)
         return fit
 
-    def by_tests(self) -> Refit:
-        """Let edges enter and leave by their tests, and then let the rivals of that model compete with it."""
+    def by_tests(self, max_edge_share: float) -> Refit:
+        """Let edges enter and leave by their tests, and then let the rivals of that model compete with it.
+
+        The search ends early where the edges have grown into a web, which fewer hidden variables only add to.
+        """
         ranks = self.settle(self.first, self.most, extend=False).ranks
-        best = self.settle(self._refit(self.screened, ranks), self.most)
+        start = self.first if ranks == self.first.ranks else self._refit(self.screened, ranks)
+        best = self.settle(start, self.most)
         # A few edges can stand in for a hidden variable.
         bare = self.settle(self._refit(np.zeros_like(self.screened), best.ranks), self.most, extend=False)
         if self.cost(bare) < self.cost(best):
             best = self.settle(bare, self.most)
         most = self.most._replace(weak=best.ranks.weak + 1)
-        if (ranks := self._standing_out(best.state.d, most)).weak > best.ranks.weak:
+        if (ranks := self._standing_out(best.d, most)).weak > best.ranks.weak:
             # The edges that entered have learnt to imitate that direction, so start without them.
             best = min(best, self.settle(self._refit(self.screened, ranks), most), key=self.cost)
-        while best.ranks.strong > self.blocks.n_references:
+        while best.ranks.strong > self.blocks.n_references and best.edge_share < max_edge_share:
             # A hub, a strong pair or several missed edges look like one hidden variable.
             fewer = best.ranks._replace(strong=best.ranks.strong - 1)
             rival = self.settle(self._refit(best.graph | self.screened, fewer), fewer, self.cost(best))
@@ -102,7 +114,7 @@ class Search:
     def cost(self, fit: Refit) -> float:
         """The loss of a sample, plus what each edge and each rank must gain to pass its test."""
         ranks = sum(noise_gain(self.blocks, k, self.trust) for k in range(self._n_factors(fit.ranks)))
-        return float(self.refitter.misfit(fit) + self.edge_prices(fit.n_edges).sum() + ranks)
+        return float(fit.misfit + self.edge_prices(fit.n_edges).sum() + ranks)
 
     def edge_prices(self, n_edges: int) -> np.ndarray:
         """(n_edges,) what the first edge, the second and so on must gain."""
@@ -119,10 +131,10 @@ class Search:
                 break
             is_open = step <= OPEN_ROUNDS
             graph = self._passing(fit, fit.graph | self._wanted(fit) if extend and is_open else fit.graph)
-            ranks = self._standing_out(fit.state.d, most) if is_open else fit.ranks
+            ranks = self._standing_out(fit.d, most) if is_open else fit.ranks
             if ranks == fit.ranks and np.array_equal(graph, fit.graph):
                 break
-            fit = self.refitter.fit(graph, ranks, fit.state.K)
+            fit = self.refitter.fit(graph, ranks, fit.K)
         return fit
 
     def _wanted(self, fit: Refit) -> np.ndarray:

@@ -8,9 +8,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from lgm.devices import as_array
 from lgm.estimators.convex.convolutive import without_convolutive
 from lgm.estimators.convex.counting import find_hidden
-from lgm.estimators.convex.refit import Ranks, Refit, Refitter
+from lgm.estimators.convex.likelihood import Ranks
+from lgm.estimators.convex.refit import Refit, Refitter
 from lgm.estimators.convex.scale import ConvexInput, convex_input, on_quiet_scale
 from lgm.network import Network
 from lgm.solver import Solution, solve
@@ -57,11 +59,17 @@ class Task:
             blocks = standardize(self.spectra, self.spectra.subspace.without_reference())
         return convex_input(blocks) if self.loudest else ConvexInput(blocks, 0)
 
-    def solve(self, alpha: Any, beta: Any, **options: Any) -> Solution:
+    @cached_property
+    def root(self) -> np.ndarray:
+        """(F, p, p) the Hermitian square root of the blocks."""
+        variances, directions = np.linalg.eigh(self.blocks.matrices)
+        return np.asarray((directions * np.sqrt(variances.clip(0))[:, None]) @ directions.conj().mT)
+
+    def solve(self, alpha: Any, beta: Any, tol: float | None = None, **options: Any) -> Solution:
         blocks = self.convex.blocks
         beta = beta if self.fits_hidden else np.full(np.shape(beta), np.inf)
         return solve(
-            blocks.matrices, alpha, beta, self.tol, offset=blocks.offset, device=self.device, **options
+            blocks.matrices, alpha, beta, tol or self.tol, offset=blocks.offset, device=self.device, **options
         )
 
     def hidden(self, fit: Refit) -> tuple[np.ndarray, int]:
@@ -74,10 +82,10 @@ class Task:
         """A refit, with the hidden variables that `find_hidden` confirms, or with all of its rank."""
         loadings, confirmed = self.hidden(fit)
         n_hidden = loadings.shape[-1] if count_all else confirmed
-        precision = fit.state.precision
+        precision = hermitian(as_array(fit.state.precision))
         found = found | {"fitted_rank": fit.ranks.strong, "weak_directions": fit.ranks.weak}
         return self._network(
-            fit.state.K, loadings[..., :n_hidden], precision, n_hidden, converged and fit.converged, found
+            fit.K, loadings[..., :n_hidden], precision, n_hidden, converged and fit.converged, found
         )
 
     def from_convex(self, solution: Solution, found: dict[str, Any]) -> Network:
@@ -88,7 +96,9 @@ class Task:
         spectrum = np.linalg.eigvalsh(K)
         if blocks.offset.any() and spectrum.min() < 1e-6 * np.median(spectrum):
             # Along a removed direction nothing keeps K definite. The refit's prior does.
-            fit = Refitter(self.blocks, K).fit(support(K), Ranks(n_hidden + self.blocks.n_references), K)
+            fit = Refitter(self.blocks, K, self.device).fit(
+                support(K), Ranks(n_hidden + self.blocks.n_references), K
+            )
             return self.from_refit(fit, converged, found, count_all=True)
         loadings = loadings_from_low_rank(K + blocks.offset, solution.low_rank, ranks.max(), blocks.reference)
         loadings = loadings * (np.arange(ranks.max()) < ranks[:, None, None])
