@@ -71,8 +71,9 @@ def _run(config: DictConfig, hydra: DictConfig, tracker: Tracker) -> Results:
     start = time.perf_counter()
     # PyTorch loads here, and not for --help.
     from lgm.devices import find_device
+    from lgm.threads import single_threaded
 
-    from .threads import cores_for_job, single_threaded
+    from .cores import cores_for_job
 
     find_device(config.device)
     job = Job(

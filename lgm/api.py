@@ -11,9 +11,11 @@ from lgm.pipeline import Pipeline, given
 from lgm.recordings import Preprocess
 from lgm.spectra import Spectrum
 from lgm.spectra.copula import Copula
+from lgm.threads import single_threaded
 from lgm.trust import Trust
 
 
+@single_threaded()
 def fit(
     source: Any,
     *,

@@ -14,6 +14,7 @@ Result = TypeVar("Result")
 
 # Bytes of input in one chunk. Working memory is up to 100 times this. Small chunks stay in a CPU's cache.
 CHUNK_BYTES = {"cpu": 2**20, "cuda": 2**25}
+LARGEST_BATCHED = 32
 
 
 def find_device(name: str) -> torch.device:
@@ -23,6 +24,15 @@ def find_device(name: str) -> torch.device:
     if kind == "cuda" and torch.cuda.device_count() <= int(index or 0):
         raise InputError(f"device={name} needs a CUDA GPU, and PyTorch finds none there. Use device=cpu.")
     return torch.device(name)
+
+
+def is_large(n_rows: int, device: torch.device | str) -> bool:
+    """Whether matrices of this size keep the device busy without a batch.
+
+    Only then does single precision pay for trial steps. Its rounding would let a fit depend on its batch, so
+    large problems are fitted one by one, and small ones together in double precision.
+    """
+    return n_rows > LARGEST_BATCHED and torch.device(device).type == "cpu"
 
 
 def as_array(values: torch.Tensor) -> np.ndarray:

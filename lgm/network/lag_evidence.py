@@ -50,11 +50,16 @@ class Evidence:
         n_stretches = min(spectra.n_segments, MAX_STRETCHES)
         filters = self.filters[:, channels] * self.aligned.rotation[:, None]
         filters = filters @ self.aligned.projection
-        variances = []
+        # Row k marks the segments of stretch k.
+        sizes = [len(part) for part in np.array_split(spectra.segment_ids, n_stretches)]
+        stretches, variances = np.repeat(np.eye(n_stretches), sizes, axis=1), []
         for coefficients, block_filter in zip(spectra.blocks(), filters, strict=True):
             signals = coefficients.reshape(-1, block_filter.shape[1]) @ block_filter.T
-            signals /= np.linalg.norm(signals, axis=0)
-            stretches = np.array_split(signals.reshape(len(coefficients), -1, len(channels)), n_stretches)
-            parts = np.array([np.tensordot(x.imag, x.real, ((0, 1), (0, 1))) for x in stretches])
+            real, imaginary = (
+                np.ascontiguousarray(part).reshape(len(coefficients), -1, len(channels))
+                for part in (signals.real, signals.imag)
+            )
+            norms = np.sqrt(sum(np.einsum("snc,snc->c", part, part) for part in (real, imaginary)))
+            parts = np.tensordot(stretches, imaginary.mT @ real, 1) / np.outer(norms, norms)
             variances.append(n_stretches**2 / max(n_stretches - 1, 1) * np.var(parts - parts.mT, axis=0))
         return np.maximum(np.mean(variances / self.variance[:, channels][:, :, channels], axis=0), 1)

@@ -6,6 +6,7 @@ asks which pairs of filtered channels have an imaginary part. It uses no estimat
 
 import math
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import special, stats
@@ -18,6 +19,8 @@ SPARE_SAMPLES = 10
 # A ghost's size is predicted from estimated patterns, so allow for twice the prediction.
 GHOST_MARGIN = 2.0
 LAGS = np.linspace(-0.05, 0.05, 100)
+# The scalp network and the regions of a study ask the same spectra.
+_OUTCOMES: WeakKeyDictionary[Spectra, dict] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +49,20 @@ def can_test_lags(spectra: Spectra) -> bool:
 
 def find_lagged_edges(spectra: Spectra, error_rate: float) -> LaggedEdges:
     """The lagged pairs. Where there is none, the chance of marking any is about `error_rate`."""
-    p = len(spectra.channels)
+    return _outcome(spectra, error_rate)[0]
+
+
+def amplifier_delays(spectra: Spectra, error_rate: float) -> np.ndarray | None:
+    """(p,) in seconds, if the channels were plainly sampled in turn."""
+    return _outcome(spectra, error_rate)[1]
+
+
+def _outcome(spectra: Spectra, error_rate: float) -> tuple[LaggedEdges, np.ndarray | None]:
+    p, known = len(spectra.channels), _OUTCOMES.setdefault(spectra, {})
+    if error_rate in known:
+        return known[error_rate]
     if not can_test_lags(spectra):
-        return LaggedEdges.untested(p)
+        return LaggedEdges.untested(p), None
     evidence, marked = _tested(spectra, error_rate)
     coherency = _partial_coherency(evidence.aligned)
     noise = (1 - coherency.real**2) / (2 * spectra.n_samples[:, None, None] - 1)
@@ -56,15 +70,9 @@ def find_lagged_edges(spectra: Spectra, error_rate: float) -> LaggedEdges:
     leads = np.zeros((p, p), bool)
     for i, j in np.argwhere(np.triu(marked)):
         leads[(i, j) if best_lag(coherency[:, i, j], spectra.freqs) > 0 else (j, i)] = True
-    return LaggedEdges(marked, (strength + strength.T) / 2, leads)
-
-
-def amplifier_delays(spectra: Spectra, error_rate: float) -> np.ndarray | None:
-    """(p,) in seconds, if the channels were plainly sampled in turn."""
-    if not can_test_lags(spectra):
-        return None
-    aligned = _tested(spectra, error_rate)[0].aligned
-    return aligned.delays if aligned.mixed else None
+    delays = evidence.aligned.delays if evidence.aligned.mixed else None
+    known[error_rate] = LaggedEdges(marked, (strength + strength.T) / 2, leads), delays
+    return known[error_rate]
 
 
 def _tested(spectra: Spectra, error_rate: float) -> tuple[Evidence, np.ndarray]:

@@ -1,5 +1,6 @@
 """Arithmetic on batches of block matrices (B, F, p, p). Sums keep the shape (B, 1, 1, 1), to broadcast."""
 
+from collections.abc import Sequence
 from typing import Any, TypeVar, cast
 
 import torch
@@ -79,4 +80,14 @@ def put(fields: tuple, which: Tensor, values: tuple) -> None:
 def single(fields: Fields) -> Fields:
     """A named tuple of tensors in single precision."""
     make: Any = type(fields)
-    return make(*(X.to(torch.complex64 if X.is_complex() else torch.float32) for X in cast(tuple, fields)))
+    return make(*(X.to(single_type(X)) for X in cast(tuple, fields)))
+
+
+def single_type(X: Tensor) -> torch.dtype:
+    return torch.complex64 if X.is_complex() else torch.float32
+
+
+def joined(batches: Sequence[Fields]) -> Fields:
+    """Named tuples of tensors, as one batch."""
+    make: Any = type(batches[0])
+    return make(*map(torch.cat, zip(*cast(Any, batches), strict=True))) if len(batches) > 1 else batches[0]

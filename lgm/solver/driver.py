@@ -11,7 +11,7 @@ from torch import Tensor
 from lgm.devices import find_device, map_chunks
 from lgm.errors import ConvergenceWarning, InputError
 from lgm.solver.admm import admm
-from lgm.solver.batches import diagonal, hermitian, put, take
+from lgm.solver.batches import diagonal, hermitian, joined, put, take
 from lgm.solver.latent import ROUNDING, LatentLikelihood
 from lgm.solver.penalties import GroupLasso
 from lgm.solver.proximal import proximal_gradient
@@ -55,6 +55,7 @@ def solve(
     offset: Any = None,
     start: Any = None,
     max_iter: int = 5000,
+    mixed_precision: bool = True,
     device: str | None = None,
 ) -> Solution:
     """Find the sparse K and the low-rank L ⪰ 0, with Ω = K − L ≻ 0, that minimise
@@ -68,6 +69,8 @@ def solve(
         penalize_diagonal: with F = 1, α = λγ and β = λ, this gives the paper's (6).
         offset: a known positive semidefinite C like S, added to Ω inside log det.
         start: a K like S to begin from, such as the solution at nearby penalties.
+        mixed_precision: work out steps in single precision. The certificate stays in double precision, but
+            within `tol` an answer then depends on its batch.
         device: where to compute; by default where S is. Results come back to where S is.
     """
     matrices = _as_tensor(S, "S")
@@ -82,9 +85,9 @@ def solve(
     def solve_chunk(chunk: Tensor) -> _Answers:
         with torch.inference_mode():
             first = None if start is None else start[chunk]
-            return _solve(take(fit, chunk), take(penalty, chunk), first, tol, max_iter)
+            return _solve(take(fit, chunk), take(penalty, chunk), first, tol, max_iter, mixed_precision)
 
-    answers = _Answers(*map(torch.cat, zip(*map_chunks(solve_chunk, fit.S), strict=True)))
+    answers = joined(map_chunks(solve_chunk, fit.S))
     converged = answers.gap <= tol
     if not converged.all():
         warnings.warn(
@@ -118,12 +121,14 @@ class _Answers(NamedTuple):
 
 
 def _solve(
-    fit: LatentLikelihood, penalty: GroupLasso, start: Tensor | None, tol: float, max_iter: int
+    fit: LatentLikelihood, penalty: GroupLasso, start: Tensor | None, tol: float, max_iter: int, mixed: bool
 ) -> _Answers:
     rough = fit.ridge_diagonal(penalty.alpha.amax(dim=-2, keepdim=True) / fit.S.shape[1] ** 0.5)
     if start is None:
         start = torch.diag_embed(START_SHARE * rough[:, :, 0]).to(fit.S.dtype)
-    point, gap, n_iter = proximal_gradient(fit, penalty, start, tol, min(PROXIMAL_ITERATIONS, max_iter))
+    point, gap, n_iter = proximal_gradient(
+        fit, penalty, start, tol, min(PROXIMAL_ITERATIONS, max_iter), mixed
+    )
     hard = gap > tol
     if hard.any() and max_iter > PROXIMAL_ITERATIONS:
         scales, left = rough[hard].mean(dim=1, keepdim=True).sqrt(), max_iter - PROXIMAL_ITERATIONS

@@ -2,7 +2,7 @@
 
 Evaluating a fit can cost ten times a gradient step on the quadratic model that it gives. So each
 iteration evaluates once, and then takes several Barzilai-Borwein steps on that model. Those steps
-run in single precision; the evaluation and the certificate, in double precision, judge them.
+may run in single precision, since the evaluation and the certificate judge them in double precision.
 """
 
 from typing import Any
@@ -22,7 +22,7 @@ CERTIFY_BELOW = 10
 
 
 def proximal_gradient(
-    fit: DataFit, penalty: Penalty, start: Tensor, tol: float, max_iter: int
+    fit: DataFit, penalty: Penalty, start: Tensor, tol: float, max_iter: int, mixed: bool = False
 ) -> tuple[Any, Tensor, Tensor]:
     """The last point, the gap (B,) and the iteration count (B,) of each problem."""
     result = fit.evaluate(start.clone())
@@ -35,9 +35,8 @@ def proximal_gradient(
 
     for iteration in range(1, max_iter + 1):
         n_steps = min(1 + MORE_STEPS * iteration, MOST_STEPS)
-        trial = fit.evaluate(
-            _descend(fit, single(penalty), single(point), damping.float(), n_steps).to(start)
-        )
+        model = (single(penalty), single(point), damping.float()) if mixed else (penalty, point, damping)
+        trial = fit.evaluate(_descend(fit, *model, n_steps).to(start))
         reached = trial.loss + penalty.value(trial.K)
         fall = (objective - reached).flatten() / (n_blocks * p)
         rejected = ~(fall > -1e-12)

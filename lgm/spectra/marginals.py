@@ -18,9 +18,12 @@ class Ranking:
         n = signals.shape[1]
         lag = min(max(1, round(sfreq / PAIRING_HZ)), n // 2)
         now = np.linspace(lag, n - 1, min(SAMPLES_JUDGED, n - lag)).astype(int)
-        y, z = (np.stack([np.take(x, now - lag, axis=1), np.take(x, now, axis=1)]) for x in (signals, scores))
-        varies = np.ptp(y[1], axis=1) > 0
-        y, z = (x[:, varies] - x[1, varies].mean(axis=1, keepdims=True) for x in (y, z))
+        varies = np.ptp(signals[:, now], axis=1) > 0
+        y, z = (
+            np.stack([np.take(x, at, axis=1)[varies] for at in (now - lag, now)]) for x in (signals, scores)
+        )
+        for x in (y, z):
+            x -= x[1].mean(axis=1, keepdims=True)
         self.signals = y / y[1].std(axis=1, keepdims=True)
         self.scores = z / np.mean(self.signals[1] * z[1], axis=1, keepdims=True)
 
@@ -35,7 +38,7 @@ class Ranking:
         rises, runs = (np.diff(np.sort(x[1])[:, knots]) + 1e-9 for x in (self.scores, self.signals))
         log_slope = np.mean(np.log(rises / runs) @ np.diff(knots)) / (m - 1)
         whitener = _whitener(self.signals[1])
-        before, after = (_log_innovation(whitener @ x) for x in (self.signals, self.scores))
+        before, after = (_log_innovation(x, whitener) for x in (self.signals, self.scores))
         return float(log_slope + before - after)
 
     def distortion(self) -> float:
@@ -70,7 +73,7 @@ def skew_beside_source(scores: np.ndarray) -> float:
     z = z - z.mean(axis=1, keepdims=True)
     strongest = np.linalg.eigh(z @ z.T)[1][:, -1:]
     rest = z - strongest @ (strongest.T @ z)
-    return float(np.median(np.abs(np.mean(rest**3, axis=1)) / (rest.var(axis=1) + 1e-12) ** 1.5))
+    return float(np.median(np.abs(np.mean(rest**2 * rest, axis=1)) / (rest.var(axis=1) + 1e-12) ** 1.5))
 
 
 def _whitener(data: np.ndarray) -> np.ndarray:
@@ -80,8 +83,8 @@ def _whitener(data: np.ndarray) -> np.ndarray:
     return (directions[:, kept] / np.sqrt(variances[kept])).T
 
 
-def _log_innovation(pairs: np.ndarray) -> float:
-    """The mean log standard deviation of the second of `pairs` (2, q, m), given the first."""
-    stacked = pairs.reshape(-1, pairs.shape[-1])
-    covariance = stacked @ stacked.T / stacked.shape[1] + 1e-9 * np.eye(len(stacked))
-    return float(np.log(np.diag(np.linalg.cholesky(covariance))[pairs.shape[1] :]).mean())
+def _log_innovation(pairs: np.ndarray, whitener: np.ndarray) -> float:
+    """The mean log standard deviation of the second of the whitened `pairs` (2, p, m), given the first."""
+    stacked, both = pairs.reshape(-1, pairs.shape[-1]), np.kron(np.eye(2), whitener)
+    covariance = both @ (stacked @ stacked.T / stacked.shape[1]) @ both.T + 1e-9 * np.eye(len(both))
+    return float(np.log(np.diag(np.linalg.cholesky(covariance))[len(whitener) :]).mean())

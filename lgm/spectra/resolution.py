@@ -67,7 +67,7 @@ def _chance_covariance(spectra: Spectra) -> np.ndarray:
 
 def _whitened(parts: np.ndarray, basis: np.ndarray) -> np.ndarray:
     """(segments × q, c) the principal components of `parts` (segments, c, p), so that no loud one decides."""
-    rows = parts.reshape(-1, len(basis)) @ basis
-    components = rows @ np.linalg.eigh(rows.T @ rows)[1]
-    components /= np.maximum(np.linalg.norm(components, axis=0), np.finfo(float).tiny)
-    return components.reshape(*parts.shape[:2], -1).mT.reshape(-1, parts.shape[1])
+    rows = parts.reshape(-1, len(basis))
+    variances, axes = np.linalg.eigh(basis.T @ (rows.T @ rows) @ basis)
+    filters = basis @ axes / np.sqrt(np.maximum(variances, np.finfo(float).eps * variances[-1]))
+    return (filters.T @ parts.mT).reshape(-1, parts.shape[1])

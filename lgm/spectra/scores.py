@@ -5,6 +5,7 @@ channels were bent one by one, and last otherwise. Under a loud shared source th
 source's, and ranks would make hidden variables of its powers: the scores stay linear.
 """
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from lgm.recordings.nuisance.splines import Line
 from lgm.recordings.recording import Recording
 from lgm.recordings.unfiltered import Unfiltered
 from lgm.spectra.copula import Copula, GaussianCopula, NoCopula
-from lgm.spectra.marginals import Ranking, skew_beside_source
+from lgm.spectra.marginals import PAIRING_HZ, SAMPLES_JUDGED, Ranking, skew_beside_source
 from lgm.spectra.record import Record
 from lgm.spectra.source_search import find_sources, gain_beside_loudest, in_scores
 from lgm.spectra.subspace import ROUNDING_VARIANCE
@@ -63,9 +64,13 @@ def gaussian_scores(recording: Recording, segments: np.ndarray, n_training: int,
     ranking = Ranking(data[:, :m], last.scores[:, :m], recording.sfreq)
     gain = ranking.gain()
     # A bend that matters still shows after the linear steps. Most real EEG ends here, at no further cost.
-    if _has_unfiltered(recording) and (
-        gain > copula.clear_gain / 2
-        or gain_beside_loudest(data[:, :m], recording.sfreq, copula.max_sources) > copula.clear_gain
+    if (
+        _has_unfiltered(recording)
+        and (
+            gain > copula.clear_gain / 2
+            or gain_beside_loudest(data[:, :m], recording.sfreq, copula.max_sources) > copula.clear_gain
+        )
+        and _may_come_first(recording, segments[:n_training], copula)
     ):
         first, first_gain = _copula_first(recording, segments, n_training, copula)
         if first_gain > gain + copula.clear_gain:
@@ -76,6 +81,16 @@ def gaussian_scores(recording: Recording, segments: np.ndarray, n_training: int,
         or ranking.dominance() > copula.max_dominance
     )
     return in_order("linear") if is_harmed else last
+
+
+def _may_come_first(recording: Recording, segments: np.ndarray, copula: GaussianCopula) -> bool:
+    """Whether that order gains half of what it must on the opening stretch of a long recording."""
+    opening = segments[: math.ceil(SAMPLES_JUDGED * max(1, recording.sfreq / PAIRING_HZ) / segments.shape[1])]
+    if len(segments) < 4 * len(opening):
+        return True
+    data = np.take(recording.data, opening.ravel(), axis=1)
+    gain = Ranking(data, copula.scores(data), recording.sfreq).gain()
+    return _copula_first(recording, opening, len(opening), copula)[1] > gain + copula.clear_gain / 2
 
 
 def _check_varies(data: np.ndarray, channels: tuple[str, ...]) -> None:

@@ -116,11 +116,13 @@ class Spectra:
             self.coefficients,
             self.segment_weights,
             *layout,
-            *vars(self.subspace).values(),
+            self.subspace.reference,
+            self.subspace.removed,
+            self.subspace.weights,
             positions,
             np.zeros(0) if self.common_mode is None else self.common_mode,
             np.zeros(0) if self.linear is None else self.linear,
         ):
             content.update(repr(array.shape).encode())
-            content.update(np.ascontiguousarray(array).tobytes())
+            content.update(np.ascontiguousarray(array).ravel().view(np.uint8).data)
         return content.hexdigest()

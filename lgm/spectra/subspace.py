@@ -1,6 +1,7 @@
 """The directions that a reference, ICA or interpolation took out of a recording."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import null_space
@@ -38,7 +39,7 @@ class Subspace:
     def whole(cls, n_channels: int) -> "Subspace":
         return cls(np.zeros((n_channels, 0)), np.zeros((n_channels, 0)), np.zeros(0))
 
-    @property
+    @cached_property
     def basis(self) -> np.ndarray:
         """(p, q) orthonormal contrasts that neither the reference nor any removal has touched."""
         lost = np.hstack([self.reference, self.removed])

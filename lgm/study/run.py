@@ -17,11 +17,13 @@ from lgm.study.controls import Controls, with_controls
 from lgm.study.plan import plan_study
 from lgm.study.settings import Settings
 from lgm.study.study import Study, carry_out
+from lgm.threads import single_threaded
 from lgm.trust import Trust
 
 USUAL_REGIONS = RegionGraph()
 
 
+@single_threaded()
 def run_study(
     cohort: Cohort,
     *,

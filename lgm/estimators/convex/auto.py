@@ -6,6 +6,7 @@ The first two steps are "screen and clean" (Wasserman and Roeder, 2009). docs/se
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from itertools import cycle
 from numbers import Real
 
 import numpy as np
@@ -13,10 +14,9 @@ import numpy as np
 from lgm.errors import InputError
 from lgm.estimators.convex.consensus import Range, checked_web, consensus
 from lgm.estimators.convex.refit import STRONG_PAIR
-from lgm.estimators.convex.search import Search
+from lgm.estimators.convex.search import Search, begun
 from lgm.estimators.convex.task import Task, certificate, solve_tasks
 from lgm.network import Network
-from lgm.solver import Solution
 from lgm.spectra.loudness import LOUDEST
 
 # The gap of the range's two solves. They only name candidates, which this settles to about one in a hundred.
@@ -59,7 +59,11 @@ class AutoSelection:
     def select(self, tasks: Sequence[Task]) -> list[Network]:
         tasks = [replace(task, loudest=self.loudest) for task in tasks]
         solutions = solve_tasks(tasks, [self.penalties(task) for task in tasks])
-        return [self._finish(task, solution) for task, solution in zip(tasks, solutions, strict=True)]
+        searches = begun([Search(task, solution) for task, solution in zip(tasks, solutions, strict=True)])
+        tested = {search: self._by_tests(search) for search in searches}
+        webs = [search for search in searches if not self._tests_decide(tested[search])]
+        ends = self._ends([search for search in webs if search.task.fits_hidden and self.rank_price_spread])
+        return [self._finish(search, tested[search], ends.get(search)) for search in searches]
 
     def penalties(self, task: Task) -> tuple[float, float]:
         """(α, β) of the screen.
@@ -72,48 +76,65 @@ class AutoSelection:
         unit = math.hypot(self.penalty_floor, self.penalty_noise / math.sqrt(np.mean(task.blocks.n_samples)))
         return unit * math.sqrt(n_blocks), self.rank_price * unit * math.sqrt(p)
 
-    def _finish(self, task: Task, solution: Solution) -> Network:
-        search, found = Search(task, solution), certificate(task, solution, *self.penalties(task))
-        chosen = tested = self._by_tests(task, search)
-        # A web of strong edges acts like a hidden variable, and no test tells the two apart.
-        if chosen and (chosen.high.edge_share < self.max_edge_share or not chosen.is_checked):
+    def _tests_decide(self, tested: Range | None) -> bool:
+        """A web of strong edges acts like a hidden variable, and no test tells the two apart."""
+        return tested is not None and (tested.high.edge_share < self.max_edge_share or not tested.is_checked)
+
+    def _finish(self, search: Search, tested: Range | None, ends: Sequence[Search] | None) -> Network:
+        task, solution = search.task, search.solution
+        found = certificate(task, solution, *self.penalties(task))
+        if tested and self._tests_decide(tested):
+            chosen = tested
             # The edges outside the screen had their chance too.
-            found |= {"decided_by": "tests", "penalty_limit": None, "rival_graphs": chosen.n_rivals}
+            found |= {"decided_by": "tests", "penalty_limit": None, "rival_graphs": tested.n_rivals}
         else:
-            chosen, limit = (
-                self._by_screen(task, search, tested),
-                found["penalty_limit"] + task.trust.min_coherence,
-            )
-            found |= {"decided_by": "screen", "penalty_limit": min(1, limit)}
+            chosen = self._by_screen(search, tested, ends)
+            limit = min(1, found["penalty_limit"] + task.trust.min_coherence)
+            found |= {"decided_by": "screen", "penalty_limit": limit}
         if not chosen.is_checked:
             found |= {"too_few_channels": True, "penalty_limit": STRONG_PAIR}
         network = task.from_refit(chosen.middle, bool(solution.converged), found)
         if not task.fits_hidden:
             return network
-        ends = [network if fit is chosen.middle else task.from_refit(fit, True, found) for fit in chosen.fits]
+        three = [
+            network if fit is chosen.middle else task.from_refit(fit, True, found) for fit in chosen.fits
+        ]
         return network.with_uncertainty(
             tradeoff_graphs=np.array([fit.graph for fit in chosen.fits]),
-            tradeoff_hidden=np.array([end.n_hidden for end in ends]),
-            tradeoff_strengths=np.array([end.strength for end in ends]),
+            tradeoff_hidden=np.array([end.n_hidden for end in three]),
+            tradeoff_strengths=np.array([end.strength for end in three]),
         )
 
-    def _by_tests(self, task: Task, search: Search) -> Range | None:
+    def _by_tests(self, search: Search) -> Range | None:
         if search.first.edge_share >= self.max_edge_share:
             return None
-        crowded = self.min_redundancy * task.fits_hidden
+        crowded = self.min_redundancy * search.task.fits_hidden
         best = search.by_tests(self.max_edge_share)
         return consensus(search, best, crowded, self.rival_margin, self.max_edge_share)
 
-    def _by_screen(self, task: Task, search: Search, tested: Range | None) -> Range:
+    def _ends(self, searches: Sequence[Search]) -> dict[Search, Sequence[Search]]:
+        """For each search, the two with hidden variables priced low and high. They start where it ended."""
+        middles = [search for search in searches for _ in range(2)]
+        tasks, factors = (
+            [middle.task for middle in middles],
+            cycle(1 + self.rank_price_spread * np.array([-1, 1])),
+        )
+        penalties = [(alpha, beta * next(factors)) for alpha, beta in map(self.penalties, tasks)]
+        tol = max([RANGE_TOL, *(task.tol for task in tasks)])
+        solutions = solve_tasks(tasks, penalties, [middle.solution.sparse for middle in middles], tol=tol)
+        pairs = list(zip(middles, solutions, strict=True))
+        ends = begun(
+            [Search(middle.task, end) for middle, end in pairs],
+            [end.sparse + (middle.first.K - middle.solution.sparse) for middle, end in pairs],
+        )
+        return {search: ends[2 * index : 2 * index + 2] for index, search in enumerate(searches)}
+
+    def _by_screen(self, search: Search, tested: Range | None, ends: Sequence[Search] | None) -> Range:
         """The screen's fits with hidden variables priced low, as set, and high."""
         fit = search.by_screen()
-        if not task.fits_hidden:
+        if not search.task.fits_hidden:
             return Range(fit, fit, fit)
-        alpha, beta = self.penalties(task)
-        prices = beta * (1 + self.rank_price_spread * np.array([-1, 1]))
-        solutions = task.solve(alpha, prices, max(task.tol, RANGE_TOL), start=search.solution.sparse)
-        unshrunk = solutions.sparse + (search.first.K - search.solution.sparse)
-        low, high = (Search(task, solutions[end], start=unshrunk[end]).by_screen() for end in range(2))
+        low, high = (end.by_screen() for end in ends) if ends else (fit, fit)
         if tested and tested.n_rivals:  # an edge that they did without does not last
             low = search.refitter.fit(low.graph & tested.low.graph, low.ranks, low.K)
         return checked_web(search, Range(low, fit, high)) if self.min_redundancy else Range(low, fit, high)

@@ -42,6 +42,9 @@ def _explained_by_lags(signals: np.ndarray, sources: np.ndarray, degree: int) ->
     frequency explain, beyond what the sources explain alone."""
     shapes = np.polynomial.legendre.legvander(np.linspace(-1, 1, signals.shape[-2]), degree)
     regressors = (shapes[:, :, None] * sources[..., None, :]).reshape(-1, (degree + 1) * sources.shape[-1])
-    varying = np.linalg.qr(regressors)[0][:, sources.shape[-1] :]
-    parts = varying.conj().T @ signals.reshape(-1, signals.shape[-1])
+    # These are the last rows of Qᴴ, where the regressors are QR: the Cholesky factor of their products is Rᴴ.
+    adjoint = regressors.conj().T
+    products = adjoint @ regressors
+    root = np.linalg.cholesky(products + 1e-12 * np.diag(products.diagonal()))
+    parts = np.linalg.solve(root, adjoint @ signals.reshape(-1, signals.shape[-1]))[sources.shape[-1] :]
     return hermitian(parts.T @ parts.conj())

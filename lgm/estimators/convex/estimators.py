@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import ClassVar
 
-from threadpoolctl import threadpool_limits
-
 from lgm.devices import find_device
 from lgm.errors import InputError
 from lgm.estimators.convex.auto import AutoSelection
@@ -13,6 +11,7 @@ from lgm.estimators.convex.fixed import FixedPenalties
 from lgm.estimators.convex.task import Selection, Task
 from lgm.network import Network
 from lgm.spectra import Spectra
+from lgm.threads import single_threaded
 from lgm.trust import Trust
 
 
@@ -49,12 +48,10 @@ class LatentGraphicalLasso:
             raise InputError(f"Fixed penalties for {type(self).__name__} need {needed}.")
         self._rule()
 
+    @single_threaded()
     def fit(self, spectra: Sequence[Spectra]) -> list[Network]:
         tasks = [Task(one, self.fits_hidden, self.trust, self.tol, self.device) for one in spectra]
-        # On matrices this small, NumPy's threads only get in each other's way.
-        small = all(len(one.channels) <= 64 for one in spectra)
-        with threadpool_limits(1 if small else None, user_api="blas"):
-            return self._rule().select(tasks)
+        return self._rule().select(tasks)
 
     def _rule(self) -> Selection:
         if self.alpha is None:

@@ -28,13 +28,14 @@ class FixedPenalties:
         tasks = [replace(task, loudest=None) for task in tasks]
         if math.isinf(self.beta):
             tasks = [replace(task, fits_hidden=False) for task in tasks]
-        options = {"penalize_diagonal": self.penalize_diagonal}
-        solutions = solve_tasks(tasks, [(self.alpha, self.beta)] * len(tasks), **options)
+        solutions = solve_tasks(
+            tasks, [(self.alpha, self.beta)] * len(tasks), penalize_diagonal=self.penalize_diagonal
+        )
         networks = []
         for task, solution in zip(tasks, solutions, strict=True):
             if solution.rank.min() < task.convex.blocks.n_references:
                 # β is too high for L to absorb even the reference, which K would then show as edges.
                 task = replace(task, fits_hidden=False)
-                solution = task.solve(self.alpha, self.beta, **options)
+                solution = task.solve(self.alpha, self.beta, penalize_diagonal=self.penalize_diagonal)
             networks.append(task.from_convex(solution, certificate(task, solution, self.alpha, self.beta)))
         return networks

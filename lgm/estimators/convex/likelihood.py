@@ -12,6 +12,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from lgm.devices import is_large
+from lgm.solver.batches import single_type
+
 PRIOR_WEIGHT = 0.03
 
 
@@ -62,24 +65,26 @@ class RankedLikelihood(NamedTuple):
     S, offset: (F, p, p) the blocks and their C.
     prior: (F, p) the diagonal of D.
     weights: (F,) each block's weight in the log-likelihood.
+    ranks: (F, 2) its `Ranks`.
     """
 
     S: Tensor
     offset: Tensor
     prior: Tensor
     weights: Tensor
+    ranks: Tensor
 
-    def evaluate(self, K: Tensor, ranks: Ranks) -> State:
+    def evaluate(self, K: Tensor) -> State:
         """An indefinite block has an infinite loss."""
         own_root, failed = torch.linalg.cholesky_ex(K)
         if failed.any():
-            state = self.evaluate(K.where(failed[:, None, None] == 0, (1 / self.prior).diag_embed()), ranks)
+            state = self.evaluate(K.where(failed[:, None, None] == 0, (1 / self.prior).diag_embed()))
             return state._replace(loss=state.loss.where(failed == 0, torch.inf))
-        R = torch.linalg.cholesky(K + self.offset)
+        R = torch.linalg.cholesky(K + self.offset) if self.offset.any() else own_root
         rising, V = torch.linalg.eigh(R.mH @ self.S @ R)
         d, W = rising.flip(-1), torch.linalg.solve_triangular(R.mH, V.flip(-1), upper=True)
         order = torch.arange(d.shape[1], device=d.device)
-        absorbed = torch.where(d > 1, order < ranks.strong, order >= len(order) - ranks.weak)
+        absorbed = torch.where(d > 1, order < self.ranks[:, :1], order >= len(order) - self.ranks[:, 1:])
         # An absorbed direction costs 1 + log d in place of d.
         misfit = torch.where(absorbed, 1 + d.clamp(min=1e-9).log(), d).sum(1) - _log_det(R)
         loss = misfit + PRIOR_WEIGHT * ((diagonal(K) * self.prior).sum(1) - _log_det(own_root))
@@ -88,8 +93,8 @@ class RankedLikelihood(NamedTuple):
     def gradient(self, state: State) -> Tensor:
         return state.weighted(state.d - 1) + PRIOR_WEIGHT * (self.prior.diag_embed() - state.inverse)
 
-    def hessian(self, state: State, damping: Tensor, dtype: torch.dtype) -> Callable[[Tensor], Tensor]:
-        """It maps X to W(Γ ∘ WᴴXW)Wᴴ + (κ + λ) K⁻¹XK⁻¹, with the `damping` λ (F, 1, 1), in this precision.
+    def hessian(self, state: State, damping: Tensor) -> Callable[[Tensor], Tensor]:
+        """It maps X to W(Γ ∘ WᴴXW)Wᴴ + (κ + λ) K⁻¹XK⁻¹, with the `damping` λ (F, 1, 1), in `step_type`.
 
         Γ is that of `latent.curvature`, except that here the ordinary d lie on both sides of 1.
         """
@@ -105,13 +110,18 @@ class RankedLikelihood(NamedTuple):
             state.W.mH,
             weight.sqrt() * state.inverse,
         )
-        gamma, W, Wh, G = (X.to(dtype).resolve_conj().contiguous() for X in factors)
+        gamma, W, Wh, G = (X.to(step_type(state.W)).resolve_conj().contiguous() for X in factors)
 
         def product(X: Tensor) -> Tensor:
             bend = W.bmm(gamma * Wh.bmm(X).bmm(W)).bmm(Wh)
             return bend.baddbmm_(G.bmm(X), G) if has_offset else bend
 
         return product
+
+
+def step_type(X: Tensor) -> torch.dtype:
+    """The precision in which steps are worked out for blocks like X. The loss that judges them is double."""
+    return single_type(X) if is_large(X.shape[-1], X.device) else X.dtype
 
 
 def diagonal(X: Tensor) -> Tensor:

@@ -6,49 +6,52 @@ import torch
 from torch import Tensor
 
 from lgm.estimators.convex.information import Entries
-from lgm.estimators.convex.likelihood import PRIOR_WEIGHT, RankedLikelihood, Ranks, State, diagonal
+from lgm.estimators.convex.likelihood import PRIOR_WEIGHT, RankedLikelihood, State, diagonal, step_type
 from lgm.solver.batches import put, take
 
-MAX_STEPS, MAX_HALVINGS, MAX_CONJUGATE_STEPS = 100, 30, 6
-REFRESH_EVERY = 4
-# A step that adds less than this to a block's log-likelihood is the last.
-TOLERANCE = 1.0
+MAX_STEPS, MAX_HALVINGS, MAX_CONJUGATE_STEPS = 100, 30, 8
+REFRESH_EVERY = 3
+# Noise moves the most likely value of a block with n numbers by √(n / 2). A step that gains less than this
+# share of that is the last.
+TOLERANCE = 0.15
 # A step changes K by at most this share, in any direction.
-LONGEST_STEP = 0.7
+LONGEST_STEP = 0.5
 # A Cholesky pivot that keeps less than this share of its diagonal entry needs double precision.
 SMALLEST_PIVOT = 1e-4
 # Far from the minimum, the Hessian's flat directions would swamp a step. It is damped by this many times the
-# gradient's root mean square, where K has a unit diagonal.
-DAMPING = 3.0
+# gradient's root mean square, where K has a unit diagonal. Lasting damping would end the descent too soon.
+DAMPING, DAMPING_KEPT = 2.0, 0.3
 # Conjugate gradients end when this share of the squared residual is left.
-RESIDUAL_LEFT = 0.05
+RESIDUAL_LEFT = 0.02
 
 
-def descend(fit: RankedLikelihood, entries: Entries, K: Tensor, ranks: Ranks) -> tuple[State, bool]:
-    """The blocks at their minima, from `K` (F, p, p), and whether all arrived."""
-    result = state = fit.evaluate(K, ranks)
-    active = torch.arange(len(K), device=K.device)
+def descend(fit: RankedLikelihood, entries: Entries, K: Tensor) -> tuple[State, Tensor]:
+    """The blocks at their minima, from `K` (F, p, p), and whether each arrived (F,)."""
+    result = state = fit.evaluate(K)
+    active, arrived = torch.arange(len(K), device=K.device), K.new_ones(len(K), dtype=torch.bool)
     for step in range(MAX_STEPS):
-        slopes, own = fit.gradient(state), diagonal(state.K).sqrt()
+        slopes, own, n = fit.gradient(state), diagonal(state.K).sqrt(), entries.used.sum(1)
         gradient, relative = entries.pack(slopes), entries.pack(slopes * (own[:, :, None] * own[:, None]))
-        damping = DAMPING * relative.square().mean(1).sqrt()[:, None, None]
+        damping = DAMPING * DAMPING_KEPT**step * (relative.square().sum(1) / n).sqrt()[:, None, None]
         if step % REFRESH_EVERY == 0:
             roots = _preconditioner(entries, state, damping)
-        hessian = fit.hessian(state, damping, roots.dtype.to_complex() if K.is_complex() else roots.dtype)
-        steps = _conjugate_gradients(entries, hessian, gradient.to(roots), roots).to(gradient)
+        steps = _conjugate_gradients(entries, fit.hessian(state, damping), gradient.to(roots), roots).double()
         moves = entries.expand(steps)
-        state = _line_search(fit, state, moves / (_lengths(moves, state) / LONGEST_STEP).clamp(min=1), ranks)
-        if not (go_on := -(gradient * steps).sum(1) * fit.weights > TOLERANCE).all():
+        state = _line_search(fit, state, moves / (_lengths(moves, state) / LONGEST_STEP).clamp(min=1))
+        go_on = -(gradient * steps).sum(1) * fit.weights > TOLERANCE * (n / 2).sqrt()
+        if not go_on.all():
             put(result, active, state)
             if not go_on.any():
-                return result, True
-            fit, state, active, roots = take(fit, go_on), take(state, go_on), active[go_on], roots[go_on]
+                return result, arrived
+            fit, state, entries = take(fit, go_on), take(state, go_on), entries.take(go_on)
+            active, roots = active[go_on], roots[go_on]
     put(result, active, state)
-    return result, False
+    arrived[active] = False
+    return result, arrived
 
 
 def _preconditioner(entries: Entries, state: State, damping: Tensor) -> Tensor:
-    """(F, n, n) Cholesky factors of about the Fisher information, in single precision if that is enough.
+    """(F, n, n) Cholesky factors of about the Fisher information.
 
     Real EEG's Hessian resembles the information but does not equal it, so one G may stand for both terms.
     """
@@ -56,11 +59,11 @@ def _preconditioner(entries: Entries, state: State, damping: Tensor) -> Tensor:
     # With w on the absorbed directions it is right between them and the others, and with √w among them.
     absorbed = weight**0.8
     G = ((1 + weight).sqrt() - absorbed) * state.weighted() + absorbed * state.inverse
-    information = entries.information(G.to(torch.complex64 if G.is_complex() else torch.float32))
+    information = entries.information(G.to(step_type(G)))
     roots, failed = torch.linalg.cholesky_ex(information)
-    pivots = roots.diagonal(dim1=1, dim2=2).square() / information.diagonal(dim1=1, dim2=2)
-    if failed.any() or not pivots.min() > SMALLEST_PIVOT:
-        return torch.linalg.cholesky_ex(entries.information(G)).L
+    hard = (failed > 0) | ~((diagonal(roots).square() / diagonal(information)).amin(1) > SMALLEST_PIVOT)
+    if hard.any():
+        roots[hard] = torch.linalg.cholesky_ex(entries.take(hard).information(G[hard])).L.to(roots)
     return roots
 
 
@@ -97,16 +100,17 @@ def _conjugate_gradients(
 
 def _lengths(moves: Tensor, state: State) -> Tensor:
     """(F, 1, 1) tr((K⁻¹Δ)⁸)^⅛ of the `moves` Δ: a close bound on the largest share by which K changes."""
-    power = torch.linalg.matrix_power(state.inverse @ moves, 4)
+    rough = step_type(moves)
+    power = torch.linalg.matrix_power(state.inverse.to(rough) @ moves.to(rough), 4)
     return (power * power.mT).sum((1, 2), keepdim=True).real.clamp(min=0) ** (1 / 8)
 
 
-def _line_search(fit: RankedLikelihood, state: State, moves: Tensor, ranks: Ranks) -> State:
+def _line_search(fit: RankedLikelihood, state: State, moves: Tensor) -> State:
     """Each block after its move, halved until the loss falls."""
-    trial = fit.evaluate(state.K + moves, ranks)
+    trial = fit.evaluate(state.K + moves)
     for halvings in range(1, MAX_HALVINGS + 1):
         if not (worse := ~(trial.loss < state.loss + 1e-9)).any():
             return trial
-        put(trial, worse, take(fit, worse).evaluate(state.K[worse] + moves[worse] / 2**halvings, ranks))
+        put(trial, worse, take(fit, worse).evaluate(state.K[worse] + moves[worse] / 2**halvings))
     put(trial, worse, take(state, worse))
     return trial

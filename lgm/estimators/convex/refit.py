@@ -4,22 +4,28 @@ It has no certificate: Newton's method descends from the convex solution to the 
 stay on the estimator's device, and the search that asks for the fits reads them as arrays.
 """
 
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from lgm.devices import as_array
+from lgm.devices import as_array, is_large
 from lgm.estimators.convex.information import Entries
 from lgm.estimators.convex.likelihood import RankedLikelihood, Ranks, State, diagonal
 from lgm.estimators.convex.newton import descend
 from lgm.estimators.convex.wald import EdgeEstimates
-from lgm.solver.batches import squared_magnitude, take
+from lgm.solver.batches import joined, squared_magnitude, take
 from lgm.spectra.whittle import Blocks, hermitian, partial_coherence
 
 STRONG_PAIR = 3**-0.5
+EDGES_ROUNDED_TO = 8
 # Blocks are fitted together as long as their information matrices fit in this.
 INFORMATION_BYTES = {"cpu": 2**23, "cuda": 2**29}
 
@@ -79,62 +85,92 @@ class Refitter:
         self.blocks, self.device = blocks, torch.device(device)
         prior = 1 / np.maximum(usable_diagonal(start), _precision_given_one(blocks))
         offset = blocks.offset.astype(blocks.matrices.dtype)
-        self.likelihood = RankedLikelihood(
-            *map(self.tensor, (blocks.matrices, offset, prior, blocks.weights))
-        )
+        self._data = [self.tensor(values) for values in (blocks.matrices, offset, prior, blocks.weights)]
 
     def tensor(self, values: np.ndarray) -> Tensor:
         return torch.tensor(values, device=self.device)
 
-    def entries(self, graph: np.ndarray) -> Entries:
-        return Entries.of(graph, self.blocks.parts, self.device)
+    def likelihood(self, ranks: Ranks) -> RankedLikelihood:
+        S, offset, prior, weights = self._data
+        return RankedLikelihood(S, offset, prior, weights, self.tensor(np.array(ranks)).expand(len(S), 2))
 
-    @torch.inference_mode()
+    def entries(self, graph: np.ndarray) -> Entries:
+        n_blocks = len(self.blocks.matrices)
+        return Entries.of([graph], [n_blocks], int(np.triu(graph, 1).sum()), self.blocks.parts, self.device)
+
     def fit(self, graph: np.ndarray, ranks: Ranks, start: np.ndarray) -> Refit:
-        entries = self.entries(graph)
-        K = self._definite(self.tensor(hermitian(start * (graph | np.eye(len(graph), dtype=bool)))))
-        states, converged = zip(
-            *(
-                descend(take(self.likelihood, some), entries, K[some], ranks)
-                for some in self._groups(entries)
-            ),
-            strict=True,
-        )
-        return Refit(graph, ranks, State(*map(torch.cat, zip(*states, strict=True))), all(converged))
+        return refit_all([Request(self, graph, ranks, start)])[0]
 
     @torch.inference_mode()
     def estimates(self, fit: Refit, graph: np.ndarray) -> EdgeEstimates:
         """The edges of `graph`, which holds those of `fit`, one Newton step away and with L left free."""
         entries, state, p = self.entries(graph), fit.state, len(graph)
-        values, gradient = entries.pack(state.K), entries.pack(self.likelihood.gradient(state))
+        values, gradient = entries.pack(state.K), entries.pack(self.likelihood(fit.ranks).gradient(state))
         covariance = values.new_empty(len(values), entries.size, entries.size)
-        for some in self._groups(entries):
-            information = entries.information(*take(state, some).information_factors())
+        for some in _groups(entries):
+            information = entries.take(some).information(*take(state, some).information_factors())
             covariance[some] = torch.cholesky_inverse(torch.linalg.cholesky_ex(information).L)
         stepped = as_array(values - (gradient[:, None] @ covariance)[:, 0])[:, p:]
-        rows, columns = pairs = as_array(entries.rows[p:]), as_array(entries.columns[p:])
+        rows, columns = np.nonzero(np.triu(graph, 1))
         scales = (fit.K[:, rows, rows] * fit.K[:, columns, columns]).real
-        return EdgeEstimates(pairs, stepped, as_array(covariance)[:, p:, p:], scales, self.blocks)
+        return EdgeEstimates((rows, columns), stepped, as_array(covariance)[:, p:, p:], scales, self.blocks)
 
     @torch.inference_mode()
     def score(self, fit: Refit) -> np.ndarray:
         """(p, p): the chi-square that each absent edge would gain, were the others to stay as they are."""
+        likelihood = self.likelihood(fit.ranks)
         variances = torch.stack([diagonal(G) for G in fit.state.information_factors()], dim=2)
-        ratios = squared_magnitude(self.likelihood.gradient(fit.state)) / (variances @ variances.mT)
-        scores = as_array(torch.tensordot(self.likelihood.weights, ratios, 1))
+        ratios = squared_magnitude(likelihood.gradient(fit.state)) / (variances @ variances.mT)
+        scores = as_array(torch.tensordot(likelihood.weights, ratios, 1))
         return scores + scores.T
 
-    def _definite(self, K: Tensor) -> Tensor:
-        """K, drawn toward the prior's centre until each block is safely positive definite."""
-        centre = (1 / self.likelihood.prior).diag_embed()
-        margin = torch.full_like(self.likelihood.prior, 1e-6).diag_embed()
-        while (failed := torch.linalg.cholesky_ex(K - diagonal(K).abs().max() * margin).info > 0).any():
-            K[failed] = 0.8 * K[failed] + 0.2 * centre[failed]
-        return K
 
-    def _groups(self, entries: Entries) -> list[slice]:
-        size = max(1, INFORMATION_BYTES[self.device.type] // (8 * entries.size**2))
-        return [slice(first, first + size) for first in range(0, len(self.blocks.matrices), size)]
+class Request(NamedTuple):
+    """A refit to be made, from the K `start` (F, p, p)."""
+
+    refitter: Refitter
+    graph: np.ndarray
+    ranks: Ranks
+    start: np.ndarray
+
+
+def refit_all(requests: Sequence[Request]) -> list[Refit]:
+    """Those of like size are fitted as one batch, which changes no answer beyond rounding."""
+    batches = defaultdict(list)
+    for index, (refitter, graph, _, _) in enumerate(requests):
+        n_edges = EDGES_ROUNDED_TO * math.ceil(np.triu(graph, 1).sum() / EDGES_ROUNDED_TO)
+        alone = index * is_large(len(graph), refitter.device)
+        batches[n_edges, len(graph), refitter.blocks.parts, alone].append(index)
+    fits: dict[int, Refit] = {}
+    for (n_edges, *_), indices in batches.items():
+        fits.update(zip(indices, _refit_batch([requests[index] for index in indices], n_edges), strict=True))
+    return [fits[index] for index in range(len(requests))]
+
+
+@torch.inference_mode()
+def _refit_batch(requests: Sequence[Request], n_edges: int) -> Iterator[Refit]:
+    first, counts = requests[0].refitter, [len(request.start) for request in requests]
+    entries = Entries.of([one.graph for one in requests], counts, n_edges, first.blocks.parts, first.device)
+    fit = joined([one.refitter.likelihood(one.ranks) for one in requests])
+    starts = [one.start * (one.graph | np.eye(entries.p, dtype=bool)) for one in requests]
+    K = _definite(first.tensor(hermitian(np.concatenate(starts))), (1 / fit.prior).diag_embed())
+    parts = [descend(take(fit, some), entries.take(some), K[some]) for some in _groups(entries)]
+    state, arrived = joined([state for state, _ in parts]), torch.cat([arrived for _, arrived in parts])
+    for one, ends in zip(requests, pairwise(np.cumsum([0, *counts])), strict=True):
+        yield Refit(one.graph, one.ranks, take(state, slice(*ends)), bool(arrived[slice(*ends)].all()))
+
+
+def _definite(K: Tensor, centre: Tensor) -> Tensor:
+    """K (F, p, p), drawn toward the prior's `centre` until each block is safely positive definite."""
+    margin = 1e-6 * diagonal(K).abs().amax(1, keepdim=True).expand(-1, K.shape[1]).diag_embed()
+    while (failed := torch.linalg.cholesky_ex(K - margin).info > 0).any():
+        K[failed], margin[failed] = 0.8 * K[failed] + 0.2 * centre[failed], 0.8 * margin[failed]
+    return K
+
+
+def _groups(entries: Entries) -> list[slice]:
+    size = max(1, INFORMATION_BYTES[entries.rows.device.type] // (8 * entries.size**2))
+    return [slice(first, first + size) for first in range(0, len(entries.rows), size)]
 
 
 def usable_diagonal(K: np.ndarray) -> np.ndarray:

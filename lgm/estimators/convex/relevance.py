@@ -22,11 +22,11 @@ ROUNDS, FIRST_UPDATE, MAX_HALVINGS = 15, 2, 6
 @torch.inference_mode()
 def relevant_edges(refitter: Refitter, ranks: Ranks, start: np.ndarray) -> np.ndarray:
     """K (F, p, p) on the complete graph, from `start`."""
-    fit, parts, p = refitter.likelihood, refitter.blocks.parts, start.shape[-1]
+    fit, parts, p = refitter.likelihood(ranks), refitter.blocks.parts, start.shape[-1]
     entries = refitter.entries(~np.eye(p, dtype=bool))
-    rows, columns = entries.rows[p:], entries.columns[p:]
+    rows, columns = entries.rows[0, p:], entries.columns[0, p:]
     gamma = refitter.tensor(partial_coherence(start))[rows, columns].clamp(min=FIRST_COHERENCE) ** 2 / parts
-    state = fit.evaluate(refitter.tensor(start), ranks)
+    state = fit.evaluate(refitter.tensor(start))
     for turn in range(ROUNDS):
         own, x = diagonal(state.K), entries.pack(state.K)
         scales = (own[:, rows] * own[:, columns]).tile(parts)
@@ -37,14 +37,14 @@ def relevant_edges(refitter: Refitter, ranks: Ranks, start: np.ndarray) -> np.nd
 
         before = state.loss + (ridge * x**2).sum(1) + 1e-9
         for _ in range(MAX_HALVINGS):
-            trial = fit.evaluate(state.K + entries.expand(step), ranks)
+            trial = fit.evaluate(state.K + entries.expand(step))
             worse = ~(trial.loss + (ridge * (x + step) ** 2).sum(1) < before)
             if not worse.any():
                 break
             step[worse] /= 2
         else:
             step[worse] = 0
-            trial = fit.evaluate(state.K + entries.expand(step), ranks)
+            trial = fit.evaluate(state.K + entries.expand(step))
         state = trial
 
         if turn >= FIRST_UPDATE:

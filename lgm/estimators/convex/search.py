@@ -1,14 +1,15 @@
 """From the screened edges to a graph and a rank whose every part passes its test."""
 
 import math
-from itertools import count
+from collections.abc import Sequence
+from itertools import count, zip_longest
 
 import numpy as np
 from scipy.special import chdtri
 
 from lgm.estimators.convex.counting import gain, noise_gain
 from lgm.estimators.convex.likelihood import Ranks
-from lgm.estimators.convex.refit import Refit, Refitter, usable_diagonal
+from lgm.estimators.convex.refit import Refit, Refitter, Request, refit_all, usable_diagonal
 from lgm.estimators.convex.task import Task
 from lgm.solver import Solution
 from lgm.spectra.loudness import outer
@@ -31,14 +32,11 @@ class Search:
         first: their refit, with the ranks that stand out from noise.
     """
 
-    def __init__(
-        self,
-        task: Task,
-        solution: Solution,
-        screened: np.ndarray | None = None,
-        start: np.ndarray | None = None,
-    ) -> None:
-        self.trust, self.blocks, self.solution = task.trust, task.blocks, solution
+    first: Refit
+
+    def __init__(self, task: Task, solution: Solution, screened: np.ndarray | None = None) -> None:
+        """`begun` makes the first refit."""
+        self.task, self.trust, self.blocks, self.solution = task, task.trust, task.blocks, solution
         # Without hidden variables no faint edge stands in for one, and the refit may judge them all.
         floor = self.trust.min_coherence * task.fits_hidden
         self.screened = _screened(solution.sparse, floor) if screened is None else screened
@@ -49,10 +47,14 @@ class Search:
         lowest = self.blocks.n_references
         most = min(int(np.median(solution.rank)) + 1, lowest + self.blocks.n_dimensions // 2)
         self.most = Ranks(max(lowest, most) if task.fits_hidden else lowest, task.convex.n_weak)
+
+    def first_request(self, start: np.ndarray | None) -> Request:
         # The convex problem's offset is at least the refit's, so this K + C need not be definite.
-        d = np.linalg.eigvalsh(task.root @ (solution.sparse + self.blocks.offset) @ task.root)
-        ranks = self._standing_out(d[:, ::-1], self.most)
-        self.first = self.refitter.fit(self.screened, ranks, solution.sparse if start is None else start)
+        K, root = self.solution.sparse, self.task.root
+        ranks = self._standing_out(
+            np.linalg.eigvalsh(root @ (K + self.blocks.offset) @ root)[:, ::-1], self.most
+        )
+        return Request(self.refitter, self.screened, ranks, K if start is None else start)
 
     def by_screen(self) -> Refit:
         """The screened edges that pass their tests while the hidden variables are held as they are."""
@@ -189,6 +191,14 @@ class Search:
 
     def _n_factors(self, ranks: Ranks) -> int:
         return sum(ranks) - self.blocks.n_references
+
+
+def begun(searches: Sequence[Search], starts: Sequence[np.ndarray] = ()) -> Sequence[Search]:
+    """With their first refits, the longest, made together: from `starts`, or the convex solutions."""
+    requests = [search.first_request(start) for search, start in zip_longest(searches, starts)]
+    for search, fit in zip(searches, refit_all(requests), strict=True):
+        search.first = fit
+    return searches
 
 
 def _screened(K: np.ndarray, floor: float) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from lgm.errors import InputError
 from lgm.estimators.convex.auto import AutoSelection
 from lgm.estimators.convex.ebic import FARTHEST, GRID_STEP
-from lgm.estimators.convex.search import Search
+from lgm.estimators.convex.search import Search, begun
 from lgm.estimators.convex.task import Task, certificate, solve_tasks, support
 from lgm.network import Network
 
@@ -60,7 +60,7 @@ class StabilitySelection:
 
         alpha, beta = centre * GRID_STEP**step
         solution = task.solve(alpha, beta)
-        fit = Search(task, solution, frequencies[step] >= self.threshold).best_rank()
+        fit = begun([Search(task, solution, frequencies[step] >= self.threshold)])[0].best_rank()
         found = certificate(task, solution, alpha, beta)
         found.update(grid_size=len(frequencies), at_grid_edge=abs(step) == FARTHEST)
         network = task.from_refit(fit, bool(solution.converged), found)

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from lgm.devices import as_array
+from lgm.devices import as_array, is_large
 from lgm.estimators.convex.convolutive import without_convolutive
 from lgm.estimators.convex.counting import find_hidden
 from lgm.estimators.convex.likelihood import Ranks
@@ -65,11 +65,22 @@ class Task:
         variances, directions = np.linalg.eigh(self.blocks.matrices)
         return np.asarray((directions * np.sqrt(variances.clip(0))[:, None]) @ directions.conj().mT)
 
-    def solve(self, alpha: Any, beta: Any, tol: float | None = None, **options: Any) -> Solution:
+    @property
+    def is_large(self) -> bool:
+        return is_large(len(self.spectra.channels), self.device)
+
+    def solve(self, alpha: Any, beta: Any, **options: Any) -> Solution:
         blocks = self.convex.blocks
         beta = beta if self.fits_hidden else np.full(np.shape(beta), np.inf)
         return solve(
-            blocks.matrices, alpha, beta, tol or self.tol, offset=blocks.offset, device=self.device, **options
+            blocks.matrices,
+            alpha,
+            beta,
+            self.tol,
+            offset=blocks.offset,
+            mixed_precision=self.is_large,
+            device=self.device,
+            **options,
         )
 
     def hidden(self, fit: Refit) -> tuple[np.ndarray, int]:
@@ -139,12 +150,18 @@ class Selection(Protocol):
 
 
 def solve_tasks(
-    tasks: Sequence[Task], penalties: Sequence[tuple[float, float]], **options: Any
+    tasks: Sequence[Task],
+    penalties: Sequence[tuple[float, float]],
+    starts: Sequence[np.ndarray] = (),
+    tol: float | None = None,
+    penalize_diagonal: bool = False,
 ) -> list[Solution]:
     """Solve each task at its (α, β), in one batch for each shape. The tasks come from one estimator."""
     batches = defaultdict(list)
     for index, task in enumerate(tasks):
-        batches[task.convex.blocks.matrices.shape, task.convex.blocks.parts].append(index)
+        batches[task.convex.blocks.matrices.shape, task.convex.blocks.parts, index * task.is_large].append(
+            index
+        )
     solutions = {}
     for indices in batches.values():
         first, blocks = tasks[indices[0]], [tasks[index].convex.blocks for index in indices]
@@ -153,10 +170,12 @@ def solve_tasks(
             np.stack([block.matrices for block in blocks]),
             alpha,
             beta if first.fits_hidden else np.inf,
-            first.tol,
+            tol or first.tol,
+            penalize_diagonal=penalize_diagonal,
             offset=np.stack([block.offset for block in blocks]),
+            start=np.stack([starts[index] for index in indices]) if starts else None,
+            mixed_precision=first.is_large,
             device=first.device,
-            **options,
         )
         solutions.update({index: batch[member] for member, index in enumerate(indices)})
     return [solutions[index] for index in range(len(tasks))]

@@ -7,7 +7,6 @@ from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 from torch import Tensor
 
 from lgm.devices import find_device
@@ -22,6 +21,7 @@ from lgm.network import Network
 from lgm.network.lagged import LaggedEdges
 from lgm.network.models import RegionModel
 from lgm.spectra import Spectra
+from lgm.threads import single_threaded
 from lgm.trust import Trust
 
 FEWEST_CHANNELS = 8
@@ -77,10 +77,9 @@ class ThroughHead:
         if not isinstance(value := getattr(self, name), Real) or not low <= float(value) <= high:
             raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
 
+    @single_threaded()
     def fit(self, spectra: Sequence[Spectra]) -> list[Network]:
-        # On matrices this small, NumPy's threads only get in PyTorch's way.
-        with threadpool_limits(1, user_api="blas"):
-            return [self._network(one) for one in spectra]
+        return [self._network(one) for one in spectra]
 
     def for_montage(self, channels: Sequence[str], positions: np.ndarray | None, derived: bool) -> Self:
         """With the nodes that this montage gives, whatever the next recording's positions are."""

@@ -1,11 +1,7 @@
 """How many cores one job may use."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-import torch
 from omegaconf import DictConfig
-from threadpoolctl import threadpool_limits
 
 from lgm.errors import InputError
 from lgm.study.workers import count_cores
@@ -21,15 +17,3 @@ def cores_for_job(n_jobs: int | None, hydra: DictConfig) -> int:
     if "cpus_per_task" in launcher:  # submitit
         return launcher["cpus_per_task"] or 1
     return max(1, count_cores(-1) // count_cores(launcher.get("n_jobs", 1)))
-
-
-@contextmanager
-def single_threaded() -> Iterator[None]:
-    """The matrices are small, so cores go to whole recordings and never to threads within one."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        torch.set_num_threads(before)
