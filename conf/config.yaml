@@ -28,6 +28,7 @@ held_out: false  # also score each model on segments that it was not fitted to
 resamples: 0  # for each edge's frequency and an interval for the hidden count
 device: cpu  # or cuda
 n_jobs: null  # cores; null takes this job's share of the machine
+scheduler: null  # the address of a Dask scheduler, to spread a study over its workers
 cache_dir: .lgm-cache  # null for no cache
 progress: true
 

@@ -1,6 +1,5 @@
 """How many cores one job may use."""
 
-
 from omegaconf import DictConfig
 
 from lgm.errors import InputError

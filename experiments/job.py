@@ -71,6 +71,7 @@ def _run(config: DictConfig, hydra: DictConfig, tracker: Tracker) -> Results:
     start = time.perf_counter()
     # PyTorch loads here, and not for --help.
     from lgm.devices import find_device
+    from lgm.progress import progress_line
     from lgm.threads import single_threaded
 
     from .cores import cores_for_job
@@ -80,7 +81,8 @@ def _run(config: DictConfig, hydra: DictConfig, tracker: Tracker) -> Results:
         config, Path(hydra.runtime.output_dir), cores_for_job(config.n_jobs, hydra), hydra.runtime.choices
     )
     experiment = get_method(config.experiment.run)
-    with single_threaded():
+    # Studies have bars of their own.
+    with single_threaded(), progress_line(config.progress and job.choices["experiment"] == "contrast"):
         results: Results = experiment(job)
     metrics = {**results.metrics, "run/seconds": time.perf_counter() - start}
     figures = write_results(results, metrics, job.folder)

@@ -26,7 +26,7 @@ CHOICES |= {
     "design.correction",
 }
 # How a job is run, which says nothing of what it computes.
-PLUMBING = {"logger", "n_jobs", "cache_dir", "progress", "hydra"}
+PLUMBING = {"logger", "n_jobs", "scheduler", "cache_dir", "progress", "hydra"}
 WORD = re.compile(r"[\w+-]+")
 
 

@@ -78,6 +78,7 @@ def fit_cohort(
         controls=controls,
         cache_dir=None if config.cache_dir is None else str(config.cache_dir),
         n_jobs=job.cores,
+        scheduler=config.scheduler,
         progress=config.progress,
         on_excluded=on_excluded,
     )

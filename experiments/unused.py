@@ -21,6 +21,7 @@ STUDY = (
     "held_out",
     "resamples",
     "cache_dir",
+    "scheduler",
     "trust.error_rate",
     "trust.shrinkage",
 )

@@ -8,6 +8,7 @@ from lgm.estimators.convex import LatentGraphicalLasso
 from lgm.estimators.protocol import Estimator
 from lgm.network import Network
 from lgm.pipeline import Pipeline, given
+from lgm.progress import progress_line
 from lgm.recordings import Preprocess
 from lgm.spectra import Spectrum
 from lgm.spectra.copula import Copula
@@ -30,6 +31,7 @@ def fit(
     spectrum: Spectrum | None = None,
     resamples: int = 0,
     trust: Trust | None = None,
+    progress: bool = True,
 ) -> Network:
     """The network of one recording between `fmin` and `fmax` Hz.
 
@@ -43,10 +45,13 @@ def fit(
         copula, spectrum: by default `GaussianCopula()` and `Multitaper()`.
         resamples: bootstrap refits for `edge_frequency` and `hidden_interval`.
         trust: for the default estimator, and for the lagged test of one that states none of its own.
+        progress: show a line on stderr once the fit has taken three seconds.
     """
     pipeline = one_band(fmin, fmax, estimator, reference, preprocess, copula, spectrum, trust, resamples)
-    [spectra] = pipeline.spectra(pipeline.recording(pipeline.signals(source, sfreq, channel_names))).values()
-    return pipeline.completed(pipeline.fits([spectra])[0], spectra)
+    with progress_line(progress):
+        recording = pipeline.recording(pipeline.signals(source, sfreq, channel_names))
+        [spectra] = pipeline.spectra(recording).values()
+        return pipeline.completed(pipeline.fits([spectra])[0], spectra)
 
 
 def one_band(

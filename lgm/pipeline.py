@@ -10,6 +10,7 @@ from lgm.estimators.bootstrap import bootstrapped
 from lgm.estimators.protocol import Estimator
 from lgm.network import Network
 from lgm.network.lagged import find_lagged_edges
+from lgm.progress import now_doing
 from lgm.recordings import Preprocess, Recording
 from lgm.recordings.loading import clean_signals, prepare
 from lgm.recordings.signals import Signals
@@ -55,13 +56,16 @@ class Pipeline:
 
     def signals(self, source: Any, sfreq: float | None = None, names: Sequence[str] | None = None) -> Signals:
         """Read and clean."""
+        now_doing("reading")
         return clean_signals(source, sfreq, self.preprocess, names, self.passband[1])
 
     def recording(self, signals: Signals) -> Recording:
         """Filter, reference and resample. This uses up `signals.data`."""
+        now_doing("filtering")
         return prepare(signals, self.preprocess, self.passband[0], self.passband[1])
 
     def spectra(self, recording: Recording, seconds: float | None = None) -> dict[str, Spectra]:
+        now_doing("spectra")
         return compute_spectra(
             recording, self.bands, copula=self.copula, spectrum=self.spectrum, seconds=seconds
         )
@@ -75,6 +79,7 @@ class Pipeline:
 
     def fits(self, spectra: Sequence[Spectra]) -> list[Network]:
         """What the estimator returns."""
+        now_doing(type(self.estimator).__name__)
         networks = list(self.estimator.fit(spectra)) if spectra else []
         if len(networks) != len(spectra) or not all(isinstance(network, Network) for network in networks):
             raise InvalidFitError("An estimator's fit must return one Network for each Spectra.")
@@ -82,6 +87,7 @@ class Pipeline:
 
     def completed(self, network: Network, spectra: Spectra) -> Network:
         """With its lagged edges and its resamples. It then no longer holds on to the spectra."""
+        now_doing("lagged edges")
         trust = self.trust if self.trust and network.trust == Trust() else network.trust
         lags = (
             find_lagged_edges(spectra, trust.error_rate) if callable(network.lag_test) else network.lag_test

@@ -5,6 +5,7 @@ import numpy as np
 from lgm.errors import InputError
 from lgm.estimators.protocol import Estimator
 from lgm.network import Network
+from lgm.progress import now_counting
 from lgm.spectra import Spectra
 
 MIN_SEGMENTS = 4
@@ -24,6 +25,7 @@ def bootstrapped(
     draws = np.random.default_rng(seed).integers(n, size=(n_resamples, n))
     graphs, counts = [], []
     for first in range(0, n_resamples, BATCH):
+        now_counting(f"resample {first + 1} of {n_resamples}")
         for refit in estimator.fit([spectra.take(draw) for draw in draws[first : first + BATCH]]):
             graphs.append(refit.adjacency)
             counts.append(refit.n_hidden)

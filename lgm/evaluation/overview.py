@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -72,13 +73,12 @@ def _across_tradeoff(networks: Sequence[Network]) -> pd.DataFrame:
 
 def study_metrics(study: Study) -> dict[str, Any]:
     """Flat metrics, with the same keys for every estimator and None where one does not apply."""
-    fits = [net for networks in study.networks.values() for net in networks]
     metrics: dict[str, Any] = {
         "study/n_recordings": len(study.recordings),
         "study/n_excluded": len(study.excluded),
         "study/n_channels": len(study.channels),
         "study/seconds": float(study.seconds),
-        "study/n_unconverged": sum(not net.converged for net in fits),
+        "study/n_unconverged": sum(not net.converged for net in chain(*study.networks.values())),
         "study/max_gap": max(duality_gaps(study), default=None),
         "run/fit_seconds": float(study.fit_seconds),
     }

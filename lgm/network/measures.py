@@ -5,7 +5,7 @@ null, the figures and W&B. `REGION_MEASURES` are those of a network between regi
 """
 
 from collections import ChainMap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,7 +65,7 @@ def measures_of(network: Network) -> dict[str, Measure]:
     return REGION_MEASURES if network.has_regions else MEASURES
 
 
-def measure_table(networks: Sequence[Network]) -> pd.DataFrame:
+def measure_table(networks: Iterable[Network]) -> pd.DataFrame:
     """A row for each network and a column for each measure, with NaN where the model has none."""
     rows = [{name: measure.of(net) for name, measure in measures_of(net).items()} for net in networks]
     return pd.DataFrame(rows, dtype=float)

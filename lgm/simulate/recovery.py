@@ -13,6 +13,7 @@ from lgm.errors import InputError
 from lgm.estimators.protocol import Estimator
 from lgm.network import Network
 from lgm.pipeline import Pipeline, given
+from lgm.progress import progress_line
 from lgm.recordings import Preprocess
 from lgm.simulate import Simulation, from_head, from_spectrum, from_var
 from lgm.spectra import Spectrum
@@ -91,7 +92,8 @@ def score_recovery(
         recordings = (pipeline.recording(pipeline.signals(t.data, t.sfreq, t.channels)) for t in truths)
         spectra = [pipeline.spectra(recording)["band"] for recording in recordings]
         started = time.perf_counter()
-        networks = pipeline.fits(spectra)
+        with progress_line(shown=False):
+            networks = pipeline.fits(spectra)
         shared = {"fit_seconds": (time.perf_counter() - started) / repeats}
         for repeat, (network, truth) in enumerate(zip(networks, truths, strict=True)):
             labels = dict(zip(CONDITIONS, condition, strict=True))

@@ -12,12 +12,13 @@ import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
 
 _LGM = Path(__file__).parents[1]
+_THE_COMMAND = ("experiments", "conf")
 # These come before the spectra, which are hashed by content, or after the networks.
 _NO_PART_OF_A_FIT = {
     "recordings",
@@ -26,8 +27,7 @@ _NO_PART_OF_A_FIT = {
     "evaluation",
     "report",
     "drawing",
-    "experiments",
-    "conf",
+    *_THE_COMMAND,
 }
 _LIBRARIES = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
 
@@ -42,6 +42,15 @@ def estimator_digest(estimator: object) -> str | None:
     except (OSError, TypeError, AttributeError, RecursionError, SyntaxError, pickle.PicklingError):
         return None
     return digest.hexdigest()
+
+
+@cache
+def package_digest() -> str:
+    """A hash of the library's source, by which two machines can tell that they run the same."""
+    paths = (
+        path for path in sorted(_LGM.rglob("*.py")) if path.relative_to(_LGM).parts[0] not in _THE_COMMAND
+    )
+    return hashlib.sha256("".join(path.read_text("utf-8") for path in paths).encode()).hexdigest()
 
 
 def _describe(value: Any, owners: list[Any]) -> Any:

@@ -56,11 +56,13 @@ def match_head(covariance: np.ndarray, n_filled: int, n_samples: float, heads: n
         levels = 10 * np.log10(np.maximum(variances, np.finfo(float).eps))
         return levels - levels.mean(axis=-1, keepdims=True)
 
-    def attempt(log_share: float) -> Match:
+    def attempt(log_share: float, is_final: bool = False) -> Match:
         share = float(np.exp(log_share))
+        share = min(_rounded(share), NOISE_SHARES[1]) if is_final else share
         noisy = (1 - share) * heads + share * np.eye(p)
         usual = noisy.mean(axis=0)
         gain = 0.0 if averaged else float(np.sqrt(_common_ratio(covariance) / _common_ratio(usual)))
+        gain = gain and _rounded(gain**2) ** 0.5 if is_final else gain
         reference = np.eye(p) + (gain - 1) * mean
         mixing = _removal(reference @ usual @ reference, lost) @ reference
         error = shape(mixing @ noisy @ mixing.T).mean(axis=0) - observed
@@ -70,7 +72,12 @@ def match_head(covariance: np.ndarray, n_filled: int, n_samples: float, heads: n
     best = optimize.minimize_scalar(
         lambda log_share: attempt(log_share).misfit, bounds=np.log(NOISE_SHARES), options={"xatol": 0.02}
     )
-    return attempt(best.x)
+    return attempt(best.x, is_final=True)
+
+
+def _rounded(power: float) -> float:
+    """To whole decibels, which is finer than the match, so that like recordings share a null and its fits."""
+    return float(10 ** (round(10 * np.log10(power)) / 10))
 
 
 def _removal(covariance: np.ndarray, lost: np.ndarray) -> np.ndarray:

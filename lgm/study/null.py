@@ -28,8 +28,10 @@ def fit_null(study: Study, band: str, n_recordings: int, seed: int) -> NullFits:
     table = pd.DataFrame({"subject": [f"null-{number + 1}" for number in range(n_recordings)]})
     first = study.recordings["subject"].drop_duplicates().index
     matches = _matches(study, study.positions, band, first, n_recordings)
+    # Under the average reference the recorded one leaves no trace, unless cleaning acted on it.
+    is_averaged, identity = study.reference == "average", np.eye(len(study.channels))
     sources = [
-        partial(_raw, head, own, noise, match.mixing)
+        partial(_raw, head, own, noise, identity if is_averaged and not match.n_removed else match.mixing)
         for own, (noise, match) in zip(seeds, matches, strict=True)
     ]
     records = [(noise, m.noise_share, m.common_gain, m.n_removed, m.misfit) for noise, m in matches]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lgm.errors import InputError, listed
+from lgm.estimators.convex.estimators import without_range
 from lgm.recordings import Cohort
 from lgm.recordings.preprocess import as_list
 from lgm.spectra.compute import MIN_SEGMENTS
@@ -111,11 +112,11 @@ class Plan:
         return replace(self, settings=replace(self.settings, regions=regions))
 
     def for_bands(self, names: Iterable[str] | None) -> "Plan":
-        """For a check of some bands: through the same filters, and without resampling or regions."""
+        """For a check of some bands: through the same filters, and without resampling, regions or a range."""
         bands = {name: self.settings.bands[name] for name in as_list(names) or self.settings.bands}
-        return replace(
-            self, settings=replace(self.settings, bands=bands, resamples=0, regions=None), no_regions=None
-        )
+        estimator = without_range(self.settings.estimator, len(self.channels))
+        settings = replace(self.settings, bands=bands, estimator=estimator, resamples=0, regions=None)
+        return replace(self, settings=settings, no_regions=None)
 
     def excluded_table(self) -> pd.DataFrame:
         table = self.cohort.table

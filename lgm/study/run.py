@@ -9,6 +9,7 @@ from lgm.estimators.protocol import Estimator
 from lgm.estimators.regions import RegionGraph
 from lgm.estimators.regions.through_head import ThroughHead
 from lgm.pipeline import given
+from lgm.progress import progress_line
 from lgm.recordings import Cohort, Preprocess
 from lgm.spectra import Spectrum
 from lgm.spectra.compute import checked_bands
@@ -17,6 +18,7 @@ from lgm.study.controls import Controls, with_controls
 from lgm.study.plan import plan_study
 from lgm.study.settings import Settings
 from lgm.study.study import Study, carry_out
+from lgm.study.workers import lasting_workers
 from lgm.threads import single_threaded
 from lgm.trust import Trust
 
@@ -40,6 +42,7 @@ def run_study(
     controls: Controls | None = None,
     cache_dir: str | Path | None = None,
     n_jobs: int | None = None,
+    scheduler: str | None = None,
     progress: bool = True,
     on_excluded: Callable[[pd.DataFrame], None] | None = None,
 ) -> Study:
@@ -54,6 +57,7 @@ def run_study(
         controls: the fits that `evaluate` checks findings against. By default all of them.
         cache_dir: where fits are kept for later runs. None keeps none.
         n_jobs: the most worker processes; None for every core that this process may use.
+        scheduler: the address of a Dask scheduler, whose workers then read and fit the recordings.
         on_excluded: called with the table of exclusions as it grows, so that a study that fails leaves one.
 
     Raises:
@@ -69,7 +73,9 @@ def run_study(
         resamples=resamples,
         cache_dir=None if cache_dir is None else Path(cache_dir).expanduser().absolute(),
         n_jobs=n_jobs,
+        scheduler=scheduler,
         progress=progress,
     )
     controls = (controls or Controls()).for_bands(list(settings.bands))
-    return with_controls(carry_out(plan_study(cohort, settings, on_excluded)), controls)
+    with lasting_workers(), progress_line(shown=False):
+        return with_controls(carry_out(plan_study(cohort, settings, on_excluded)), controls)

@@ -1,12 +1,18 @@
 """Everything that a study does to each of its recordings."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from lgm.errors import InputError
 from lgm.estimators.regions.through_head import ThroughHead
 from lgm.pipeline import Pipeline
 from lgm.recordings.preprocess import check_positive
+from lgm.study.cluster import run_on_cluster
+from lgm.study.workers import count_workers, run_tasks
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +24,7 @@ class Settings(Pipeline):
     held_out: bool
     cache_dir: Path | None
     n_jobs: int | None
+    scheduler: str | None
     progress: bool
 
     def __post_init__(self) -> None:
@@ -26,6 +33,10 @@ class Settings(Pipeline):
             raise InputError("A study fits regions beside a scalp network. Give this estimator as `regions`.")
         if not isinstance(self.regions, ThroughHead | None):
             raise InputError(f"regions must be a RegionGraph, a Beamformer or None, not {self.regions!r}.")
+        if not isinstance(self.scheduler, str | None):
+            raise InputError(
+                f"scheduler must be an address, such as tcp://host:8786, not {self.scheduler!r}."
+            )
         if self.seconds is not None:
             check_positive("seconds", self.seconds)
 
@@ -33,3 +44,9 @@ class Settings(Pipeline):
     def uses_gpu(self) -> bool:
         devices = (getattr(step, "device", "cpu") for step in (self.estimator, self.regions))
         return any(str(device).startswith("cuda") for device in devices)
+
+    def run(self, tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
+        """Each task's result in order, from the scheduler's workers or from this machine's."""
+        if self.scheduler:
+            return run_on_cluster(tasks, self.scheduler)
+        return run_tasks(tasks, count_workers(self.n_jobs))

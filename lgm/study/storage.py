@@ -7,7 +7,7 @@ have the format of `Network.save`.
 import io
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,8 @@ import pandas as pd
 from lgm.errors import InputError
 from lgm.files import atomic_path
 from lgm.network import Network, storage
+from lgm.spectra import BandSummary
+from lgm.study.shelf import Shelf, as_sequence
 
 FORMAT_VERSION = 1
 FILE = "study.zip"
@@ -39,7 +41,7 @@ def read(path: Path, kinds: Mapping[str, type]) -> Any:
         with zipfile.ZipFile(path) as archive:
             tree = json.loads(archive.read(_TREE))
             if (version := tree["format_version"]) <= FORMAT_VERSION:
-                return _decode(tree["study"], archive, kinds)
+                return _decode(tree["study"], archive, kinds, Shelf())
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} is not a study saved by lgm, or it is damaged.") from error
     raise InputError(
@@ -63,21 +65,22 @@ def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
         cells = value.astype(object).where(value.notna(), None)
         columns = [[name, str(value[name].dtype), list(cells[name])] for name in value]
         return {"table": _encode(columns, archive)}
+    if isinstance(value, Sequence) and not isinstance(value, str | bytes):
+        items = [_encode(item, archive) for item in value]
+        return {"tuple": items} if isinstance(value, tuple) else items
     if is_dataclass(value):
         kept = (field.name for field in fields(value) if field.metadata.get("saved", True))
         return {type(value).__name__: {name: _encode(getattr(value, name), archive) for name in kept}}
     if isinstance(value, dict):
         return {"dict": {name: _encode(item, archive) for name, item in value.items()}}
-    if isinstance(value, list | tuple):
-        items = [_encode(item, archive) for item in value]
-        return items if isinstance(value, list) else {"tuple": items}
     value = value.item() if isinstance(value, np.generic) else value
     return value if value is None or isinstance(value, str | int | float) else str(value)
 
 
-def _decode(value: Any, archive: zipfile.ZipFile, kinds: Mapping[str, type]) -> Any:
+def _decode(value: Any, archive: zipfile.ZipFile, kinds: Mapping[str, type], shelf: Shelf) -> Any:
     if isinstance(value, list):
-        return [_decode(item, archive, kinds) for item in value]
+        items = (_decode(item, archive, kinds, shelf) for item in value)
+        return as_sequence(shelf.put(one) if isinstance(one, Network | BandSummary) else one for one in items)
     if not isinstance(value, dict):
         return value
     [(kind, content)] = value.items()
@@ -88,6 +91,6 @@ def _decode(value: Any, archive: zipfile.ZipFile, kinds: Mapping[str, type]) -> 
     if kind == "table":
         return pd.DataFrame({name: pd.Series(cells, dtype=dtype) for name, dtype, cells in content})
     if kind == "tuple":
-        return tuple(_decode(content, archive, kinds))
-    items = {name: _decode(item, archive, kinds) for name, item in content.items()}
-    return items if kind == "dict" else kinds[kind](**items)
+        return tuple(_decode(content, archive, kinds, shelf))
+    named = {name: _decode(item, archive, kinds, shelf) for name, item in content.items()}
+    return named if kind == "dict" else kinds[kind](**named)

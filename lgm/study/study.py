@@ -22,6 +22,7 @@ from lgm.spectra.summaries import BandSummary, PowerSpectrum
 from lgm.study import storage
 from lgm.study.fitting import fit_cohort
 from lgm.study.plan import Plan, plan_like
+from lgm.study.shelf import as_sequence, pick
 from lgm.study.steps import Step
 from lgm.study.tables import edge_rows, network_row, whole_numbers
 
@@ -37,7 +38,7 @@ class NullFits:
     takes it), noise_share, common_gain, directions_removed and misfit. See `Match`.
     """
 
-    networks: list[Network]
+    networks: Sequence[Network]
     matched: pd.DataFrame
     seed: int
 
@@ -80,9 +81,9 @@ class Study:
     sfreq: float
     reference: str
     bands: dict[str, tuple[float, float]]
-    networks: dict[str, list[Network]]
-    regions: dict[str, list[Network]]
-    summaries: dict[str, list[BandSummary]]
+    networks: dict[str, Sequence[Network]]
+    regions: dict[str, Sequence[Network]]
+    summaries: dict[str, Sequence[BandSummary]]
     held_out: dict[str, np.ndarray] | None
     spectra_digest: str
     fit_seconds: float
@@ -114,7 +115,7 @@ class Study:
         """The study of these rows alone. It keeps the nulls of the whole, and can fit nothing more."""
 
         def by_band(items: dict[str, Any]) -> dict[str, Any]:
-            return {band: [own[row] for row in rows] for band, own in items.items()}
+            return {band: pick(own, rows) for band, own in items.items()}
 
         tables = ("recordings", "quality", "files")
         return replace(
@@ -142,7 +143,7 @@ class Study:
         if self.held_out is not None:
             results["held_out_log_likelihood"] = [self.held_out[band][row] for row, band in index]
         if self.regions:
-            of_regions = measure_table([self.regions[band][row] for row, band in index])
+            of_regions = measure_table(self.regions[band][row] for row, band in index)
             results = results.join(of_regions.astype({"n_region_edges": "Int64"}))
         people = self.recordings.loc[[row for row, _ in index]].reset_index(drop=True)
         table = people[["subject", "group", "condition", "recording"]].join(results)
@@ -165,7 +166,7 @@ class Study:
         return pd.concat([self._by_recording(of_nodes, own) for own in (self.networks, self.regions) if own])
 
     def _by_recording(
-        self, rows_of: Callable[[Network], pd.DataFrame], networks: dict[str, list[Network]]
+        self, rows_of: Callable[[Network], pd.DataFrame], networks: dict[str, Sequence[Network]]
     ) -> pd.DataFrame:
         keys = ["subject", "group", "condition", "recording"]
         parts = {
@@ -198,7 +199,7 @@ def carry_out(plan: Plan) -> Study:
     by_row, failed = fit_cohort(plan.cohort, plan.surveys, plan.channels, plan.settings)
     plan = replace(plan.without(failed), on_excluded=None)
     fits, bands = list(by_row.values()), dict(plan.settings.bands)
-    networks = {band: [fit.networks[band] for fit in fits] for band in bands}
+    networks = {band: as_sequence(fit.networks[band] for fit in fits) for band in bands}
     held_out = {band: np.array([fit.held_out.get(band) for fit in fits]) for band in bands}
     quality = pd.DataFrame([fit.quality for fit in fits])
     digests = "".join(fit.digests[band] for fit in fits for band in bands)
@@ -219,8 +220,8 @@ def carry_out(plan: Plan) -> Study:
         reference=plan.reference,
         bands=bands,
         networks=networks,
-        regions={band: [fit.regions[band] for fit in fits] for band in bands if has_regions},
-        summaries={band: [fit.summaries[band] for fit in fits] for band in bands},
+        regions={band: as_sequence(fit.regions[band] for fit in fits) for band in bands if has_regions},
+        summaries={band: as_sequence(fit.summaries[band] for fit in fits) for band in bands},
         held_out=held_out if plan.settings.held_out else None,
         spectra_digest=hashlib.sha256(digests.encode()).hexdigest(),
         fit_seconds=sum(fit.seconds for fit in fits),

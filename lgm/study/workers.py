@@ -1,27 +1,31 @@
-"""Running independent tasks on several cores, one thread each."""
+"""Running independent tasks on several cores or machines, one thread each."""
 
 import multiprocessing
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from functools import cache
 from typing import Any, TypeVar
 
 import joblib
 from joblib.externals import loky
-from threadpoolctl import threadpool_limits
 
 from lgm.errors import InputError
+from lgm.progress import progress_line
+from lgm.threads import single_threaded
 
 Result = TypeVar("Result")
 
-# A forked worker is ready at once. A fresh one, as joblib.Parallel starts them, first imports PyTorch and
-# MNE, which takes seconds, and is sent its recordings pickled.
-_RECORDINGS_PER_FORKED_WORKER = 2
-_RECORDINGS_PER_FRESH_WORKER = 16
+# Results wait in memory until their turn, so only so many tasks a worker are handed out ahead.
+_TASKS_AHEAD = 4
 
-_tasks: Sequence[Callable] = ()
+_inherited: Sequence[Callable] = ()
+_fresh_pools: ContextVar[Callable[[int], Executor] | None] = ContextVar("fresh_pools", default=None)
 
 
 def count_cores(n_jobs: int) -> int:
@@ -29,29 +33,9 @@ def count_cores(n_jobs: int) -> int:
     return n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)
 
 
-def count_workers(n_jobs: int | None, n_recordings: int) -> int:
-    """At most `n_jobs` (None or -1 for every core), and no more than the work pays for."""
-    if multiprocessing.current_process().daemon:  # it may have no children
-        return 1
-    worthwhile = n_recordings // (
-        _RECORDINGS_PER_FORKED_WORKER if can_fork() else _RECORDINGS_PER_FRESH_WORKER
-    )
-    return max(1, min(count_cores(n_jobs or -1), worthwhile))
-
-
-def run_tasks(tasks: Sequence[Callable[[], Result]], n_workers: int) -> Iterator[Result]:
-    """Each task's result, in order."""
-    n_workers = min(n_workers, len(tasks))
-    if n_workers <= 1:
-        yield from (task() for task in tasks)
-        return
-    pool = _pool(tasks, n_workers)
-    try:
-        yield from pool.map(_run, range(len(tasks)))
-    except BrokenExecutor as error:
-        raise InputError("A worker process died, most likely for lack of memory. Lower n_jobs.") from error
-    finally:
-        pool.shutdown()
+def count_workers(n_jobs: int | None) -> int:
+    """`n_jobs`, or every core for None."""
+    return 1 if multiprocessing.current_process().daemon else count_cores(n_jobs or -1)  # it has no children
 
 
 def can_fork() -> bool:
@@ -60,22 +44,64 @@ def can_fork() -> bool:
     return sys.platform == "linux" and not (torch and torch.cuda.is_available())
 
 
-def _pool(tasks: Sequence[Callable], n_workers: int) -> Executor:
-    if can_fork():
-        return ProcessPoolExecutor(n_workers, multiprocessing.get_context("fork"), _start_forked, (tasks,))
-    return loky.ProcessPoolExecutor(n_workers, initializer=_start, initargs=(tasks,))
+@contextmanager
+def lasting_workers() -> Iterator[Callable[[int], Executor]]:
+    """A forked worker is ready at once. A fresh one imports for seconds, so in here it starts once."""
+    if pool_of := _fresh_pools.get():
+        yield pool_of
+        return
+    with ExitStack() as stack:
+
+        @cache
+        def start(n_workers: int) -> Executor:
+            # A worker that cannot see the GPU opens no context on it.
+            return stack.enter_context(loky.ProcessPoolExecutor(n_workers, env={"CUDA_VISIBLE_DEVICES": ""}))
+
+        stack.callback(_fresh_pools.reset, _fresh_pools.set(start))
+        yield start
 
 
-def _start(tasks: Sequence[Callable]) -> None:
-    global _tasks
-    _tasks = tasks
-    threadpool_limits(1)
-    if torch := sys.modules.get("torch"):
-        torch.set_num_threads(1)
+def run_tasks(tasks: Sequence[Callable[[], Result]], n_workers: int) -> Iterator[Result]:
+    """Each task's result, in order."""
+    if min(n_workers, len(tasks)) <= 1:
+        yield from (task() for task in tasks)
+        return
+    try:
+        if can_fork():
+            context, n_workers = multiprocessing.get_context("fork"), min(n_workers, len(tasks))
+            with ProcessPoolExecutor(n_workers, context, _start_forked, (tasks,)) as pool:
+                yield from _in_order((pool.submit(_run_inherited, k) for k in range(len(tasks))), n_workers)
+        else:
+            with lasting_workers() as pool_of:
+                yield from _in_order(
+                    (pool_of(n_workers).submit(run_quietly, task) for task in tasks), n_workers
+                )
+    except BrokenExecutor as error:
+        raise InputError("A worker process died, most likely for lack of memory. Lower n_jobs.") from error
+
+
+def run_quietly(task: Callable[[], Result]) -> Result:
+    with single_threaded(), progress_line(shown=False):
+        return task()
+
+
+def _in_order(submitted: Iterable[Future], n_workers: int) -> Iterator[Any]:
+    waiting: deque[Future] = deque()
+    try:
+        for future in submitted:
+            waiting.append(future)
+            if len(waiting) > _TASKS_AHEAD * n_workers:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        for future in waiting:
+            future.cancel()
 
 
 def _start_forked(tasks: Sequence[Callable]) -> None:
-    _start(tasks)
+    global _inherited
+    _inherited = tasks
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
@@ -86,5 +112,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _run(index: int) -> Any:
-    return _tasks[index]()
+def _run_inherited(index: int) -> Any:
+    return run_quietly(_inherited[index])

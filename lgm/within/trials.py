@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from lgm.api import one_band
 from lgm.errors import InputError, listed
@@ -25,8 +24,10 @@ from lgm.evaluation.statistics.multiplicity import (
 from lgm.network import Network
 from lgm.network.strength import as_strength
 from lgm.pipeline import Pipeline
+from lgm.progress import progress_line
 from lgm.recordings.events import Joined
 from lgm.spectra.record import Record
+from lgm.threads import single_threaded
 from lgm.within.subsets import Subsets, subsets_of
 from lgm.wording import count, listing
 
@@ -162,6 +163,8 @@ def contrast(
     return compare_trials(Joined(first, second), names, pipeline, design)
 
 
+@single_threaded()
+@progress_line()
 def compare_trials(
     source: Joined, names: Sequence[str], pipeline: Pipeline, design: Design, regions: Estimator | None = None
 ) -> Contrast:
@@ -187,8 +190,7 @@ def compare_trials(
         families += [fitted(replace(pipeline, estimator=regions, trust=None))] if regions else []
     except InputError as error:
         notes.append(f"No network between regions was fitted. {error}")
-    with threadpool_limits(1):
-        tables = [_tested(family, trials, names, design, 1 / len(families)) for family in families]
+    tables = [_tested(family, trials, names, design, 1 / len(families)) for family in families]
     networks = {key: own.network for family in families for key, own in family.items()}
     notes += [
         f"Lags were not compared in {band}: they could not be tested, or the amplifier has delays."

@@ -15,11 +15,13 @@ from lgm.network.measures import measure_table
 from lgm.network.models import PrecisionModel
 from lgm.network.wording import MODERATE_COHERENCE
 from lgm.pipeline import Pipeline
+from lgm.progress import progress_line
 from lgm.recordings.events import Around, epoch_limits
 from lgm.recordings.preprocess import check_positive
 from lgm.recordings.signals import Signals
 from lgm.spectra import Spectra
 from lgm.spectra.compute import MIN_SEGMENTS, count_blocks
+from lgm.threads import single_threaded
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -92,6 +94,8 @@ class NetworkSeries:
         return plot_series(self.times, self.networks, self.step, self.summary())
 
 
+@single_threaded()
+@progress_line()
 def over_time(
     source: Any,
     *,

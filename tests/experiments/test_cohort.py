@@ -82,7 +82,8 @@ def test_wandb_gets_the_metrics_the_table_and_the_figures(study, offline_run):
     run = offline_run(study.folder)
     figures = {f"figures/{path.stem}" for path in (study.folder / "figures").glob("*.png")}
     assert {"figures/measures", "figures/precision", "figures/networks", "figures/null_1"} < figures
-    assert run.logged.keys() == study.metrics.keys() | figures | {"subjects"}
+    of_scores = {name for name in figures if "score_" in name or name.endswith("differences_2")}
+    assert set(run.logged) ^ (set(study.metrics) | figures | {"subjects"}) == of_scores
     assert {key: run.logged[key] for key in study.metrics} == study.metrics
     assert run.exit_code == 0
 

@@ -4,7 +4,7 @@ from importlib.resources import files
 import pytest
 from hydra import compose, initialize_config_module
 from hydra.utils import get_method, get_object, instantiate
-from lgm.experiments.threads import cores_for_job
+from lgm.experiments.cores import cores_for_job
 from omegaconf import OmegaConf
 
 CHOICES = sorted(

@@ -1,5 +1,6 @@
 import os
 from dataclasses import replace
+from functools import partial
 
 import mne
 import numpy as np
@@ -51,7 +52,6 @@ def test_workers_give_the_same_study(raw, study_of, first_pair, monkeypatch, for
     if fork and not workers.can_fork():
         pytest.skip("workers are not forked here")
     monkeypatch.setattr(workers, "can_fork", lambda: fork)
-    monkeypatch.setattr(workers, "_RECORDINGS_PER_FRESH_WORKER", 2)
     sources = [raw(seed, 10) for seed in range(4)]
 
     class Local:
@@ -176,3 +176,18 @@ def test_a_study_on_a_gpu_fits_in_one_process():
     settings = {"regions": None, "controls": Controls.none(), "n_jobs": 2, "progress": False}
     study = run_study(simulated_cohort(2, 20), bands={"broad": (4, 30)}, estimator=OnGpu(), **settings)
     assert {net.diagnostics["process"] for net in study.networks["broad"]} == {os.getpid()}
+
+
+def test_with_a_gpu_workers_read_and_only_the_study_fits(raw, study_of, first_pair, monkeypatch, tmp_path):
+    monkeypatch.setattr(workers, "can_fork", lambda: False)
+    monkeypatch.setattr(survey, "KEPT_BYTES", 0)
+
+    def source(seed, recording):
+        (tmp_path / f"{seed}").write_text(f"{os.getpid()} [{os.environ.get('CUDA_VISIBLE_DEVICES')}]")
+        return recording
+
+    sources = [partial(source, seed, raw(seed, 10)) for seed in range(4)]
+    study = study_of(sources, estimator=first_pair(device="cuda"), n_jobs=2)
+    readers = [(tmp_path / f"{seed}").read_text().split() for seed in range(4)]
+    assert all(int(pid) != os.getpid() and visible == "[]" for pid, visible in readers)
+    assert sum(first_pair.fitted) == len(study.networks["broad"]) == 4

@@ -19,8 +19,10 @@ from lgm.estimators.bayes.svi import run_svi
 from lgm.estimators.convex import LatentGraphicalLasso
 from lgm.estimators.protocol import Estimator
 from lgm.network import Network
+from lgm.progress import now_doing, progress_line
 from lgm.spectra import Spectra
 from lgm.spectra.whittle import Blocks, standardize
+from lgm.threads import single_threaded
 from lgm.trust import Trust
 
 MAX_BATCH = 16
@@ -60,6 +62,8 @@ class _Bayesian:
             ):
                 raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
+    @single_threaded()
+    @progress_line()
     def fit(self, spectra: Sequence[Spectra]) -> list[Network]:
         """One network for each of `spectra`, with its posterior fields."""
         blocks = [standardize(one) for one in spectra]
@@ -100,6 +104,7 @@ class _Bayesian:
             }
             chunks: Iterable[Chunk] = variational_chunks(alone, guide, self.draws, self.seed)
             if self.inference == "nuts":
+                now_doing("NUTS")
                 run = run_nuts(
                     alone, guide, chains=self.chains, warmup=self.warmup, draws=self.draws, seed=self.seed
                 )

@@ -16,6 +16,7 @@ from torch import Tensor
 from lgm.estimators.bayes import model
 from lgm.estimators.bayes.batch import Batch
 from lgm.estimators.bayes.guide import Guide
+from lgm.progress import now_doing
 
 FIRST_RATE = 0.1
 MOMENTUM = 0.7
@@ -52,6 +53,7 @@ def run_svi(problem: Batch, start: Tensor, *, max_steps: int, seed: int) -> list
     progress = [Progress() for _ in start]
     active, guides = list(range(len(start))), {}
     for done in range(0, max_steps, WINDOW):
+        now_doing(f"SVI step {done}")
         rate = guide.level.new_tensor(
             [FIRST_RATE / 2 ** min(progress[i].halvings, N_HALVINGS) for i in active]
         )

@@ -29,7 +29,7 @@ class AutoSelection:
 
     Attributes:
         rank_price: the penalty on hidden variables against that on edges. Higher gives more edges.
-        rank_price_spread: the share by which that price is lowered and raised to give the counts a range.
+        rank_price_spread: the share by which it is lowered and raised to give the counts a range; 0 for none.
         penalty_floor, penalty_noise: the unit of both penalties is √(floor² + noise² / samples).
         loudest: the most variance, against the median direction's, that a direction adds to the scale.
         max_edge_share: where edges explain more of a typical channel's power, the screen decides.
@@ -94,7 +94,7 @@ class AutoSelection:
         if not chosen.is_checked:
             found |= {"too_few_channels": True, "penalty_limit": STRONG_PAIR}
         network = task.from_refit(chosen.middle, bool(solution.converged), found)
-        if not task.fits_hidden:
+        if not (task.fits_hidden and self.rank_price_spread):
             return network
         three = [
             network if fit is chosen.middle else task.from_refit(fit, True, found) for fit in chosen.fits

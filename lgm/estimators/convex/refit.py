@@ -21,6 +21,7 @@ from lgm.estimators.convex.information import Entries
 from lgm.estimators.convex.likelihood import RankedLikelihood, Ranks, State, diagonal
 from lgm.estimators.convex.newton import descend
 from lgm.estimators.convex.wald import EdgeEstimates
+from lgm.progress import now_doing
 from lgm.solver.batches import joined, squared_magnitude, take
 from lgm.spectra.whittle import Blocks, hermitian, partial_coherence
 
@@ -143,6 +144,7 @@ def refit_all(requests: Sequence[Request]) -> list[Refit]:
         batches[n_edges, len(graph), refitter.blocks.parts, alone].append(index)
     fits: dict[int, Refit] = {}
     for (n_edges, *_), indices in batches.items():
+        now_doing(f"refitting {np.triu(requests[indices[0]].graph).sum()} edges")
         fits.update(zip(indices, _refit_batch([requests[index] for index in indices], n_edges), strict=True))
     return [fits[index] for index in range(len(requests))]
 

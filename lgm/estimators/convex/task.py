@@ -15,6 +15,7 @@ from lgm.estimators.convex.likelihood import Ranks
 from lgm.estimators.convex.refit import Refit, Refitter
 from lgm.estimators.convex.scale import ConvexInput, convex_input, on_quiet_scale
 from lgm.network import Network
+from lgm.progress import now_doing
 from lgm.solver import Solution, solve
 from lgm.spectra import Spectra
 from lgm.spectra.loudness import LOUDEST, outer
@@ -162,8 +163,9 @@ def solve_tasks(
         batches[task.convex.blocks.matrices.shape, task.convex.blocks.parts, index * task.is_large].append(
             index
         )
-    solutions = {}
+    solutions: dict[int, Solution] = {}
     for indices in batches.values():
+        now_doing(f"convex problem {len(solutions) + 1} of {len(tasks)}")
         first, blocks = tasks[indices[0]], [tasks[index].convex.blocks for index in indices]
         alpha, beta = np.array([penalties[index] for index in indices]).T
         batch = solve(

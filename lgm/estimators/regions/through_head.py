@@ -20,6 +20,7 @@ from lgm.head.template import template
 from lgm.network import Network
 from lgm.network.lagged import LaggedEdges
 from lgm.network.models import RegionModel
+from lgm.progress import progress_line
 from lgm.spectra import Spectra
 from lgm.threads import single_threaded
 from lgm.trust import Trust
@@ -78,6 +79,7 @@ class ThroughHead:
             raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {value!r}.")
 
     @single_threaded()
+    @progress_line()
     def fit(self, spectra: Sequence[Spectra]) -> list[Network]:
         return [self._network(one) for one in spectra]
 

@@ -14,6 +14,7 @@ from lgm.network import Network
 from lgm.network.measures import MEASURES, measure_table, tested_measures
 from lgm.study import Controls, Study
 from lgm.study.null import fit_null
+from lgm.study.shelf import pick
 
 _EDGE_COLUMNS = ["channel_a", "channel_b", "distance", "cohort", "null", "p_corrected", "excess"]
 
@@ -56,7 +57,7 @@ def primary_null(
 def _beside_null(study: Study, band: str, rows: np.ndarray | None, level: float, n_bands: int) -> DipoleNull:
     """Each person counts once, by their first recording."""
     subjects = study.recordings["subject"] if rows is None else study.recordings["subject"].iloc[rows]
-    cohort, null = [study.networks[band][row] for row in subjects.drop_duplicates().index], study.nulls[band]
+    cohort, null = pick(study.networks[band], subjects.drop_duplicates().index), study.nulls[band]
     found = compare_with_null(cohort, null.networks, level, n_bands)
     return replace(found, matched=null.matched, sentence=f"{found.sentence} {_described(null.matched)}")
 

@@ -1,7 +1,8 @@
 """What each feature set knows about one recording. Nothing here looks at another recording or a label."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -32,16 +33,36 @@ class Observation:
     regions: Mapping[str, Network] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, eq=False)
+class _Row(Mapping):
+    """One recording's entry in each band, read only when it is needed: a large study keeps them on disk."""
+
+    by_band: Mapping[str, Any]
+    row: int
+
+    def __getitem__(self, band: str) -> Any:
+        return self.by_band[band][self.row]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.by_band)
+
+    def __len__(self) -> int:
+        return len(self.by_band)
+
+    def __reduce__(self) -> tuple:
+        return dict, (dict(self),)
+
+
 def observations(study: Study) -> list[Observation]:
     """One for each row of `study.recordings`."""
     shares = baseline_shares(study)
     return [
         Observation(
-            {band: networks[row] for band, networks in study.networks.items()},
-            {band: summaries[row] for band, summaries in study.summaries.items()},
+            _Row(study.networks, row),
+            _Row(study.summaries, row),
             quality,
-            {band: own[row] for band, own in shares.items()},
-            {band: networks[row] for band, networks in study.regions.items()},
+            _Row(shares, row),
+            _Row(study.regions, row),
         )
         for row, quality in enumerate(study.quality.astype(float).to_dict("records"))
     ]
@@ -66,7 +87,7 @@ def feature_blocks(name: str, recordings: Sequence[Observation]) -> FeatureTable
         raise InputError("The recordings must share their channels, bands and length.")
     if not each or not each[0]:
         raise InputError(f"These recordings hold nothing for the {name} features.")
-    return {key: np.array([blocks[key] for blocks in each], dtype=float) for key in each[0]}
+    return {key: np.array([blocks.pop(key) for blocks in each], dtype=float) for key in layouts[0]}
 
 
 def _sparsity(recording: Observation) -> FeatureTables:

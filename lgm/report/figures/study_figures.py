@@ -19,7 +19,8 @@ from lgm.report.figures.measures import plot_against_score, plot_measures
 from lgm.report.figures.regions import plot_regions
 from lgm.report.study_report import StudyReport
 from lgm.study import Study
-from lgm.study.workers import count_workers, run_tasks
+from lgm.study.shelf import pick
+from lgm.study.workers import can_fork, count_workers, run_tasks
 
 MOST_MEASURES = 4  # in one figure, so that it fits a page
 Drawings = Iterator[tuple[str, Callable[[], Figure]]]
@@ -29,7 +30,8 @@ def study_figures(report: StudyReport, n_jobs: int | None = 1) -> dict[str, Pict
     """By name. No name holds the user's text."""
     drawings = dict(study_drawings(report))
     tasks = [partial(_drawn, draw) for draw in drawings.values()]
-    return dict(zip(drawings, run_tasks(tasks, count_workers(n_jobs, len(tasks))), strict=True))
+    n_workers = count_workers(n_jobs) if can_fork() else 1  # a fresh worker would be sent the whole study
+    return dict(zip(drawings, run_tasks(tasks, n_workers), strict=True))
 
 
 def private_figures(report: StudyReport, names: Iterable[str]) -> set[str]:
@@ -67,7 +69,7 @@ def _drawn(draw: Callable[[], Figure]) -> Picture:
 def _region_figures(report: StudyReport) -> Drawings:
     if not (regions := report.study.regions):
         return
-    groups = {group: [regions[report.band][row] for row in own] for group, own in report.rows.items()}
+    groups = {group: pick(regions[report.band], own) for group, own in report.rows.items()}
     yield "regions", partial(plot_regions, groups, report.band)
     if len(report.study.recordings) == 1 and len(regions) > 1:
         yield "regions_by_band", partial(plot_bands, {band: net for band, (net,) in regions.items()})
@@ -110,7 +112,7 @@ def _difference_figures(evaluation: Evaluation, study: Study) -> Drawings:
 
 def _network_figures(report: StudyReport) -> Drawings:
     bands = {
-        band: {group: [networks[row] for row in own] for group, own in report.rows.items()}
+        band: {group: pick(networks, own) for group, own in report.rows.items()}
         for band, networks in report.study.networks.items()
     }
     if len(report.study.recordings) > 1:

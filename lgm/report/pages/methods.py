@@ -12,6 +12,7 @@ from lgm.report.pages.methods_model import model_sentences
 from lgm.report.pages.methods_tests import test_sentences
 from lgm.spectra.record import Record
 from lgm.study import Study
+from lgm.study.shelf import chained
 from lgm.wording import count, listing
 
 RANKS = "Each channel was mapped to Gaussian scores by its ranks (a Gaussian copula)"
@@ -112,7 +113,7 @@ def _spectra(study: Study) -> list[str]:
 
 def _model(study: Study) -> list[str]:
     estimator = study.steps["estimator"]
-    fits = [net for networks in study.networks.values() for net in networks]
+    fits = chained(study.networks.values())
     sentences = [
         *model_sentences(estimator, fits),
         f"The estimator was {estimator}.",

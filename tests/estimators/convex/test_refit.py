@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
+import torch
 from numpy.testing import assert_allclose
 
 import lgm
-from lgm.estimators.convex import refit
+from lgm.estimators.convex import likelihood, newton, refit
 from lgm.estimators.convex.information import Entries
-from lgm.simulate import from_spectrum
+from lgm.simulate import from_dipoles, from_spectrum
+from lgm.simulate.head import montage_of
 
 
 def blocks_of(truth, spectrum=None):
@@ -22,20 +24,25 @@ def refitter_of(blocks):
 def test_the_information_matrix_is_the_map_it_stands_for(is_complex):
     rng = np.random.default_rng(0)
     root = rng.standard_normal((2, 6, 6)) + (1j * rng.standard_normal((2, 6, 6)) if is_complex else 0)
-    G, entries = root @ root.conj().mT, Entries.of(rng.random((6, 6)) < 0.5, is_complex)
-    x = rng.standard_normal(entries.size)
-    assert_allclose(entries.information(G) @ x, entries.pack(np.sum(G @ entries.expand(x) @ G, axis=0)))
+    G = torch.tensor(root @ root.conj().mT)
+    graphs = [np.triu(rng.random((6, 6)) < share, 1) for share in (0.3, 0.7)]
+    entries = Entries.of(graphs, [1, 1], 16, 1 + is_complex, torch.device("cpu"))
+    x = torch.tensor(rng.standard_normal((2, entries.size))) * entries.used
+    X = entries.expand(x)
+    assert_allclose(X != 0, [graph | graph.T | np.eye(6, dtype=bool) for graph in graphs])
+    assert_allclose((entries.information(G) @ x[..., None])[..., 0], entries.pack(G @ X @ G), atol=1e-9)
 
 
 def test_without_hidden_variables_the_fit_matches_the_data_on_the_graph(monkeypatch):
-    monkeypatch.setattr(refit, "PRIOR_WEIGHT", 1e-9)
+    monkeypatch.setattr(likelihood, "PRIOR_WEIGHT", 1e-9)
+    monkeypatch.setattr(newton, "TOLERANCE", 1e-3)
     truth = from_spectrum(10, 30, 0)
     blocks = blocks_of(truth)
     refitter, start = refitter_of(blocks)
     fit = refitter.fit(truth.adjacency, refit.Ranks(0), start)
     free = truth.adjacency | np.eye(10, dtype=bool)
-    assert fit.converged and not fit.state.K[:, ~free].any()
-    assert_allclose(np.linalg.inv(fit.state.K)[:, free], blocks.matrices[:, free], atol=5e-3)
+    assert fit.converged and not fit.K[:, ~free].any()
+    assert_allclose(np.linalg.inv(fit.K)[:, free], blocks.matrices[:, free], atol=5e-3)
 
 
 @pytest.mark.parametrize("spectrum", [lgm.Multitaper(), lgm.TimeDomain()])
@@ -64,3 +71,22 @@ def test_dropping_an_edge_predicts_the_refit_without_it():
     assert edges.kept.sum() == 8 < len(edges.kept)
     assert_allclose(edges.statistics()[edges.kept], fresh.statistics(), rtol=0.15)
     assert not np.allclose(before[edges.kept], fresh.statistics(), rtol=0.15)
+
+
+@pytest.mark.parametrize("n_channels", [16, 40])
+def test_a_fit_does_not_depend_on_its_batch(n_channels):
+    heads = [from_dipoles(montage_of(64)[1][:n_channels], seconds=30, seed=seed) for seed in range(2)]
+    recordings = [lgm.load_recording(head.data, sfreq=head.sfreq) for head in heads]
+    spectra = [lgm.compute_spectra(one, {"b": (8, 13)})["b"] for one in recordings]
+    estimator = lgm.LatentGraphicalLasso()
+    together, [alone] = estimator.fit(spectra)[1], estimator.fit(spectra[1:])
+    assert alone.n_edges and (alone.tradeoff_graphs == together.tradeoff_graphs).all()
+    assert_allclose(alone.tradeoff_strengths, together.tradeoff_strengths, atol=1e-7)
+
+
+def test_every_tensor_is_made_on_the_device_of_the_fit():
+    """With another default device, one that is made without a device fails as it would beside a GPU."""
+    truth = from_spectrum(9, 30, 2, seed=1)
+    with torch.device("meta"):
+        net = lgm.fit(truth.to_raw())
+    assert net.diagnostics["rival_graphs"] and (net.adjacency == lgm.fit(truth.to_raw()).adjacency).all()
