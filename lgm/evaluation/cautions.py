@@ -54,8 +54,8 @@ def warnings(evaluation: Evaluation, study: Study, checkers: Mapping[str, Checke
     fits = (networks[row] for networks in study.networks.values() for row in rows)
     if withheld := sum(bool(net.diagnostics.get("too_few_channels")) for net in fits):
         said.append(
-            f"In {withheld} of {len(rows) * len(study.networks)} networks the channels are too few to check a "
-            "graph, and only strong pairs count as edges. Go by the strengths, not by the number of edges."
+            f"In {withheld} of {len(rows) * len(study.networks)} networks the channels are too few to check "
+            "a graph, and only strong pairs count as edges. Go by the strengths, not by the number of edges."
         )
     return said
 

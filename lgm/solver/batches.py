@@ -16,7 +16,9 @@ def total(X: Tensor) -> Tensor:
 def inner(X: Tensor, Y: Tensor) -> Tensor:
     """Σ_f Re tr(X_fᴴ Y_f)."""
     if X.is_complex():
-        X, Y = (torch.view_as_real(Z.resolve_conj()).flatten(-2) for Z in (X, Y))
+        return total(
+            (torch.view_as_real(X.resolve_conj()) * torch.view_as_real(Y.resolve_conj())).flatten(-2)
+        )
     return total(X * Y)
 
 

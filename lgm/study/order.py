@@ -1,8 +1,9 @@
 """One order of the copula for a whole study, so that no difference between people comes from it."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -25,15 +26,24 @@ def common_copula(
     copula = settings.copula
     if not isinstance(copula, GaussianCopula) or copula.order != "auto":
         return copula
-    rows = list(surveys)
-    votes = dict.fromkeys(("last", "linear", "first"), 0)  # a tie goes to the earlier
-    for at in np.linspace(0, len(rows) - 1, min(VOTERS, len(rows))).round().astype(int):
-        with suppress(InputError):  # the fit will give the reason
-            signals = surveyed_signals(
-                cohort.sources[rows[at]], cohort.sfreq, surveys[rows[at]], channels, settings
-            )
-            recording = settings.recording(signals)
-            segments = first_segments(recording, settings.spectrum, settings.seconds)
-            n_training = count_training(len(segments)) if settings.held_out else len(segments)
-            votes[gaussian_scores(recording, segments, n_training, copula).record.order] += 1
-    return replace(copula, order=max(votes, key=votes.__getitem__))
+    spread = np.linspace(0, len(surveys) - 1, min(VOTERS, len(surveys))).round().astype(int)
+    tasks = [
+        partial(_vote, cohort.sources[row], cohort.sfreq, surveys[row], channels, settings)
+        for row in np.array(list(surveys))[spread]
+    ]
+    votes = list(settings.run(tasks))
+    return replace(
+        copula, order=max(("last", "linear", "first"), key=votes.count)
+    )  # a tie goes to the earlier
+
+
+def _vote(
+    source: Any, sfreq: float | None, survey: Survey, channels: Sequence[str], settings: Settings
+) -> str | None:
+    try:
+        recording = settings.recording(surveyed_signals(source, sfreq, survey, channels, settings))
+        segments = first_segments(recording, settings.spectrum, settings.seconds)
+        n_training = count_training(len(segments)) if settings.held_out else len(segments)
+        return gaussian_scores(recording, segments, n_training, settings.copula).record.order
+    except InputError:  # the fit will give the reason
+        return None

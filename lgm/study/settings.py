@@ -48,5 +48,5 @@ class Settings(Pipeline):
     def run(self, tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
         """Each task's result in order, from the scheduler's workers or from this machine's."""
         if self.scheduler:
-            return run_on_cluster(tasks, self.scheduler)
+            return run_on_cluster(tasks, self.scheduler, self.estimator)
         return run_tasks(tasks, count_workers(self.n_jobs))

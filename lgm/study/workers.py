@@ -77,6 +77,10 @@ def run_tasks(tasks: Sequence[Callable[[], Result]], n_workers: int) -> Iterator
                     (pool_of(n_workers).submit(run_quietly, task) for task in tasks), n_workers
                 )
     except BrokenExecutor as error:
+        if "un-serialize" in str(error):
+            raise InputError(
+                "A worker cannot import a source or a plug-in. Install it, or set n_jobs=1."
+            ) from error
         raise InputError("A worker process died, most likely for lack of memory. Lower n_jobs.") from error
 
 

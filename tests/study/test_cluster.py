@@ -37,17 +37,19 @@ def files(tmp_path, monkeypatch):
 
 
 def test_a_study_that_loses_a_worker_has_the_same_results_and_cache(cluster, files, study_of):
+    own = os.getpid()
+
     def fatal_once():
-        """The second reading is that of the fit, by when other recordings are done or under way."""
+        """After the survey and the copula's vote comes the fit, with others done or under way."""
         with Path("readers").open("a") as readers:
             print(os.getpid(), file=readers)
-        if len(Path("readers").read_text().split()) == 2:
+        if len(Path("readers").read_text().split()) == 3 and os.getpid() != own:
             os.kill(os.getpid(), signal.SIGKILL)
         return "3_raw.fif"
 
     run = partial(study_of, estimator=lgm.LatentGraphicalLasso())
     spread = run([*files[:3], fatal_once, *files[4:]], scheduler=cluster.scheduler_address, cache_dir="cache")
-    _, killed, successor = map(int, Path("readers").read_text().split())
+    _, _, killed, successor = map(int, Path("readers").read_text().split())
     assert len({killed, successor, os.getpid()}) == 3
 
     alone = run(files)
@@ -61,13 +63,20 @@ def test_a_study_that_loses_a_worker_has_the_same_results_and_cache(cluster, fil
 def test_a_file_that_workers_cannot_see_ends_the_study(cluster, files, study_of, monkeypatch):
     monkeypatch.setattr(survey, "files_of", lambda source: [Path(source + "~" * source.startswith("4"))])
     with pytest.raises(FitError, match="cannot see 4_raw"):
-        study_of(files, scheduler=cluster.scheduler_address)
+        study_of(files, estimator=lgm.GraphicalLasso(), scheduler=cluster.scheduler_address)
 
 
 def test_workers_with_other_code_are_refused(cluster, files, study_of, monkeypatch):
     monkeypatch.setattr(cluster_module, "package_digest", lambda: "edited")
     with pytest.raises(lgm.InputError, match="another version of lgm"):
+        study_of(files, estimator=lgm.GraphicalLasso(), scheduler=cluster.scheduler_address)
+
+
+def test_a_plug_in_that_workers_lack_is_named_and_harms_none(cluster, files, study_of):
+    workers = set(cluster.scheduler.workers)
+    with pytest.raises(lgm.InputError, match="cannot import tests"):
         study_of(files, scheduler=cluster.scheduler_address)
+    assert workers <= set(cluster.scheduler.workers)
 
 
 def test_an_address_that_is_none_says_so(files, study_of):

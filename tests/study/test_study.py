@@ -178,7 +178,7 @@ def test_a_study_on_a_gpu_fits_in_one_process():
     assert {net.diagnostics["process"] for net in study.networks["broad"]} == {os.getpid()}
 
 
-def test_with_a_gpu_workers_read_and_only_the_study_fits(raw, study_of, first_pair, monkeypatch, tmp_path):
+def test_with_a_gpu_workers_read_and_only_the_study_fits(raw, study_of, monkeypatch, tmp_path):
     monkeypatch.setattr(workers, "can_fork", lambda: False)
     monkeypatch.setattr(survey, "KEPT_BYTES", 0)
 
@@ -186,8 +186,16 @@ def test_with_a_gpu_workers_read_and_only_the_study_fits(raw, study_of, first_pa
         (tmp_path / f"{seed}").write_text(f"{os.getpid()} [{os.environ.get('CUDA_VISIBLE_DEVICES')}]")
         return recording
 
+    class OnGpu:
+        device = "cuda"
+
+        def fit(self, spectra):
+            (tmp_path / f"fitted by {os.getpid()}").touch()
+            return lgm.GraphicalLasso(alpha=0.3).fit(spectra)
+
     sources = [partial(source, seed, raw(seed, 10)) for seed in range(4)]
-    study = study_of(sources, estimator=first_pair(device="cuda"), n_jobs=2)
+    study = study_of(sources, estimator=OnGpu(), n_jobs=2)
     readers = [(tmp_path / f"{seed}").read_text().split() for seed in range(4)]
     assert all(int(pid) != os.getpid() and visible == "[]" for pid, visible in readers)
-    assert sum(first_pair.fitted) == len(study.networks["broad"]) == 4
+    assert [path.name for path in tmp_path.glob("fitted*")] == [f"fitted by {os.getpid()}"]
+    assert len(study.networks["broad"]) == 4
