@@ -157,8 +157,15 @@ def command_row(name: str, *settings: str) -> Row:
 
 
 def one_file(data: Path) -> Iterator[Row]:
-    path = sorted(data.glob(DENSE))[0]
-    yield command_row("`experiment=fit`, one such file", "experiment=fit", "data=file", f"data.path={path}")
+    first, second = (
+        ["experiment=fit", "data=file", f"data.path={path}"] for path in sorted(data.glob(DENSE))[:2]
+    )
+    yield command_row("`experiment=fit`, one such file", *first)
+    with tempfile.TemporaryDirectory() as cache:
+        seconds = [
+            run([*COMMAND, *job, f"cache_dir={cache}", "progress=false"])[0] for job in (first, second, first)
+        ]
+    yield "Then this person's other file, and the first again", f"{seconds[1]:.3g} s and {seconds[2]:.3g} s"
 
 
 def cohort_settings(data: Path) -> list[str]:
@@ -167,28 +174,32 @@ def cohort_settings(data: Path) -> list[str]:
 
 def study(data: Path) -> Iterator[Row]:
     yield command_row("The default study of ds004504", *cohort_settings(data))
+    bare = [
+        *COMMAND,
+        *cohort_settings(data),
+        "regions=none",
+        "design.checks=false",
+        "selection.rank_price_spread=0",
+    ]
+    yield "The same without regions, checks or range", f"{run([*bare, 'progress=false'])[0]:.3g} s"
 
 
 def paper(data: Path) -> Iterator[Row]:
     yield command_row("`preset=paper` on ds004504", "preset=paper", *cohort_settings(data))
 
 
-def large_study(n_recordings: int) -> int:
-    import lgm
-    from lgm.recordings import Cohort
-    from lgm.study import run_study
-
-    sources = [partial(head_like, 64, 60, seed) for seed in range(n_recordings)]
-    cohort = Cohort(pd.DataFrame({"subject": range(n_recordings)}), sources)
-    found = run_study(cohort, bands=BROAD, estimator=lgm.LatentGraphicalLasso(), progress=False)
-    with tempfile.TemporaryDirectory() as folder:
-        found.save(folder)
-    return len(found.subjects_table())
+def write_cohort(folder: Path, n_recordings: int) -> Path:
+    rows = []
+    for seed in range(n_recordings):
+        head_like(64, 30, seed).save(path := folder / f"{seed}_raw.fif", verbose="error")
+        rows.append({"path": path, "subject": f"s{seed}", "group": "ab"[seed % 2]})
+    pd.DataFrame(rows).to_csv(table := folder / "cohort.csv", index=False)
+    return table
 
 
-def peak_of_all(command: list[str]) -> float:
+def peak_of_all(command: list[str], folder: str) -> float:
     """GB, summed over a process and its children. A page that several share counts once."""
-    process, peak = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
+    process, peak = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL), 0
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             family = [process, *process.children(recursive=True)]
@@ -201,7 +212,10 @@ def peak_of_all(command: list[str]) -> float:
 
 def memory(data: Path) -> Iterator[Row]:
     for n_recordings in (30, 300):
-        yield f"{n_recordings} recordings", f"{peak_of_all(in_child(large_study, n_recordings)):.2f} GB"
+        with tempfile.TemporaryDirectory() as folder:
+            table = write_cohort(Path(folder), n_recordings)
+            command = [*COMMAND, "data=table", f"data.path={table}", "bands=broad", "progress=false"]
+            yield f"{n_recordings} recordings", f"{peak_of_all(command, folder):.2f} GB"
 
 
 def main() -> None:

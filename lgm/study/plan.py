@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from lgm.errors import InputError, listed
-from lgm.estimators.convex.estimators import without_range
+from lgm.estimators.convex.estimators import for_controls
 from lgm.recordings import Cohort
 from lgm.recordings.preprocess import as_list
 from lgm.spectra.compute import MIN_SEGMENTS
@@ -114,7 +114,7 @@ class Plan:
     def for_bands(self, names: Iterable[str] | None) -> "Plan":
         """For a check of some bands: through the same filters, and without resampling, regions or a range."""
         bands = {name: self.settings.bands[name] for name in as_list(names) or self.settings.bands}
-        estimator = without_range(self.settings.estimator, len(self.channels))
+        estimator = for_controls(self.settings.estimator, len(self.channels))
         settings = replace(self.settings, bands=bands, estimator=estimator, resamples=0, regions=None)
         return replace(self, settings=settings, no_regions=None)
 

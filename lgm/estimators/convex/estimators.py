@@ -16,6 +16,8 @@ from lgm.spectra import Spectra
 from lgm.threads import single_threaded
 from lgm.trust import Trust
 
+CONTROL_TOL = 1e-4
+
 
 @dataclass(frozen=True)
 class LatentGraphicalLasso:
@@ -69,9 +71,10 @@ class GraphicalLasso(LatentGraphicalLasso):
     fits_hidden: ClassVar[bool] = False
 
 
-def without_range(estimator: Any, n_channels: int) -> Any:
-    """An estimator that gives the same networks in half the time, by leaving out the default rule's range."""
+def for_controls(estimator: Any, n_channels: int) -> Any:
+    """The default estimator in under half the time: without its range, and with a gap that is just enough."""
     is_default = type(estimator) is LatentGraphicalLasso and type(estimator.selection) is AutoSelection
     if not is_default or estimator.alpha is not None or n_channels <= MOST_CHANNELS:  # few use its low end
         return estimator
-    return replace(estimator, selection=replace(estimator.selection, rank_price_spread=0))
+    selection = replace(estimator.selection, rank_price_spread=0)
+    return replace(estimator, selection=selection, tol=max(estimator.tol, CONTROL_TOL))

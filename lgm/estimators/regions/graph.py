@@ -10,7 +10,7 @@ from torch import Tensor
 
 from lgm.estimators.regions.links import Link, direct, without_ghosts
 from lgm.estimators.regions.sources import Sources, focal_sources, spread_sources
-from lgm.estimators.regions.strength import energies, familywise_p
+from lgm.estimators.regions.strength import energies, familywise_p, many_energies
 from lgm.estimators.regions.subspace import lagged_subspace
 from lgm.estimators.regions.through_head import Anatomy, Fitted, ThroughHead
 from lgm.estimators.regions.whitened import Whitened
@@ -78,7 +78,7 @@ class RegionGraph(ThroughHead):
 
     def _edges(self, data: Whitened, sources: Sources) -> list[RegionModel.Edge]:
         energy = energies(sources.gains, data.lagged)
-        p_values = familywise_p(energy, energies(sources.gains, data.noise))
+        p_values = familywise_p(energy, many_energies(sources.gains, data.noise))
         passing = (p_values <= self.trust.error_rate) | np.eye(len(energy), dtype=bool)
         crosstalk, regions = sources.crosstalk.cpu().numpy(), sources.regions.cpu().numpy()
         sizes, axes = torch.linalg.eigh(sources.gains)

@@ -10,7 +10,7 @@ from torch import Tensor
 from lgm.estimators.regions.whitened import Whitened
 
 COVERAGE = 0.9
-BATCH = 8  # so that the products stay in a CPU's cache
+BLOCKS = 48  # at a time, so that the products stay in a CPU's cache
 
 
 def energies(gains: Tensor, first: Tensor, second: Tensor | None = None) -> Tensor:
@@ -22,6 +22,11 @@ def energies(gains: Tensor, first: Tensor, second: Tensor | None = None) -> Tens
     left = torch.einsum("aij,...fjk->...afik", gains, first)
     right = left if second is None else torch.einsum("aij,...fjk->...afik", gains, second)
     return -left.flatten(-3) @ right.mT.flatten(-3).mT / first.shape[-3]
+
+
+def many_energies(gains: Tensor, lagged: Tensor) -> Tensor:
+    """(N, n, n) those of `lagged` (N, F, q, q), a few at a time."""
+    return torch.cat([energies(gains, some) for some in lagged.split(max(1, BLOCKS // lagged.shape[1]))])
 
 
 def strengths(data: Whitened, gains: Tensor) -> np.ndarray:
@@ -45,13 +50,11 @@ def strengths(data: Whitened, gains: Tensor) -> np.ndarray:
 def subset_energies(data: Whitened, gains: Tensor) -> Callable[[np.ndarray], np.ndarray]:
     """From masks (B, segments) to their energies (B, n, n), less each segment's product with itself."""
     parts = data.parts * len(data.parts)
-    own = torch.cat([energies(gains, some) for some in parts.split(BATCH)])
+    own = many_energies(gains, parts)
 
     def of_subsets(masks: np.ndarray) -> np.ndarray:
         chosen = parts.new_tensor(masks)
-        products = torch.cat(
-            [energies(gains, some) for some in torch.tensordot(chosen, parts, 1).split(BATCH)]
-        )
+        products = many_energies(gains, torch.tensordot(chosen, parts, 1))
         sizes = chosen.sum(1)[:, None, None]
         return ((products - torch.tensordot(chosen, own, 1)) / (sizes * (sizes - 1))).cpu().numpy()
 

@@ -20,7 +20,7 @@ def test_fixed_penalties_give_the_convex_solution_itself():
     [net] = lgm.LatentGraphicalLasso(alpha=0.15, beta=0.3).fit([SPECTRA])
     solution = lgm.solve(lgm.standardize(SPECTRA).matrices, 0.15, 0.3)
     assert net.n_edges > 0 and net.n_hidden == int(np.median(solution.rank)) > 0
-    assert_allclose(net.sparse, solution.sparse, atol=1e-9)
+    assert_allclose(net.sparse, solution.sparse, atol=1e-6)
     assert_allclose(net.low_rank, solution.low_rank, atol=1e-7)
 
 

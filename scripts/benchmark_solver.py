@@ -1,17 +1,12 @@
-"""Time lgm against GGLasso, and against itself on more cores and more data. Prints Markdown.
+"""Time the bare solver against GGLasso. Prints Markdown.
 
-    python scripts/benchmark.py DATA [grids single selection hard cores scaling]
+    python scripts/benchmark_solver.py DATA [grids single hard]
 
 Run it on an idle machine. Every answer is judged by an objective computed here.
 """
 
-import argparse
 import contextlib
 import io
-import os
-import resource
-import subprocess
-import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -21,9 +16,7 @@ from typing import Any
 
 import mne
 import numpy as np
-import pandas as pd
 import torch
-from gglasso.problem import glasso_problem
 from gglasso.solver.single_admm_solver import ADMM_SGL
 from harness import BROAD, Row, parser_of, run_parts
 from threadpoolctl import threadpool_limits
@@ -45,12 +38,14 @@ def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
     return min(times), result
 
 
-def coherency(source: Any, sfreq: float | None = None) -> np.ndarray:
-    """(p, p) the correlation at 4-30 Hz, under the recorded reference and with every channel."""
+def coherency(source: Any, sfreq: float | None = None, filtered: bool = True) -> np.ndarray:
+    """(p, p) the correlation at 4-30 Hz or as recorded, under the recorded reference and with every channel."""
     if isinstance(source, Path):
         raw = mne.io.read_raw(source, verbose="error")
         source, sfreq = raw.get_data(), raw.info["sfreq"]
-    return np.corrcoef(mne.filter.filter_data(source, sfreq, *BROAD["broad"], verbose="error"))
+    if filtered:
+        source = mne.filter.filter_data(source, sfreq, *BROAD["broad"], verbose="error")
+    return np.corrcoef(source)
 
 
 def objective(S: np.ndarray, K: np.ndarray, L: np.ndarray, alpha: float, beta: float) -> float:
@@ -95,11 +90,14 @@ def cohort_files(data: Path) -> list[Path]:
 
 
 def grids(data: Path) -> Iterator[Row]:
-    for name, files in (("ds004504", cohort_files(data)), ("eegmmidb", sorted(data.glob("eegmmidb/*.edf")))):
-        matrices = np.array([coherency(file) for file in files])
-        yield race(
-            f"{name}, {len(files)} recordings × 9 penalties, {matrices.shape[-1]} channels", matrices, GRID
-        )
+    dense = sorted(data.glob("eegmmidb/*.edf"))
+    for name, files, filtered in (
+        ("ds004504", cohort_files(data), True),
+        ("eegmmidb", dense, True),
+        ("eegmmidb unfiltered", dense, False),
+    ):
+        matrices = np.array([coherency(file, filtered=filtered) for file in files])
+        yield race(f"{name}, {len(files)} × 9 problems, {matrices.shape[-1]} channels", matrices, GRID)
 
 
 def single(data: Path) -> Iterator[Row]:
@@ -116,24 +114,6 @@ def single(data: Path) -> Iterator[Row]:
             ratios.append(timed(partial(by_gglasso, S, penalties[None]), 3 if len(S) < 64 else 1)[0] / ours)
         summary = f"**{np.median(ratios):.1f}x** (median of {len(ratios)}), {min(ratios):.1f}x at worst"
         yield f"One problem alone, {len(S)} channels", summary
-
-
-def selection(data: Path) -> Iterator[Row]:
-    files = cohort_files(data)
-
-    def whole_fit() -> list[lgm.Network]:
-        spectra = [lgm.compute_spectra(lgm.load_recording(file), BROAD)["broad"] for file in files]
-        return lgm.LatentGraphicalLasso().fit(spectra)
-
-    ours = timed(whole_fit)[0] / len(files)
-    problems = [
-        glasso_problem(coherency(file), 2 * 26 * 240, latent=True, do_scaling=False) for file in files[::13]
-    ]
-    peer = np.mean([timed(problem.model_selection)[0] for problem in problems])
-    yield (
-        "Automatic fit of ds004504 from its files, per network, against `model_selection` on one real matrix",
-        f"**{peer / ours:.1f}x**: {ours:.2f} s against {peer:.1f} s",
-    )
 
 
 def hard(data: Path) -> Iterator[Row]:
@@ -156,66 +136,12 @@ def hard(data: Path) -> Iterator[Row]:
         )
 
 
-def study(data: Path, n_recordings: int, minutes: int, cores: int) -> tuple[float, float]:
-    """Seconds, and the largest process's peak GB, of a broad-band study started afresh on so many cores."""
-    command = [sys.executable, __file__, str(data), "--study", str(n_recordings), str(minutes), str(cores)]
-    seconds, gigabytes = subprocess.check_output(command, text=True).split()[-2:]
-    return float(seconds), float(gigabytes)
-
-
-def run_one_study(data: Path, n_recordings: int, minutes: int, cores: int) -> None:
-    """With `minutes` of 0 the cohort is ds004504. Otherwise it is simulated heads, all different."""
-    from lgm.recordings import Cohort
-    from lgm.study import Controls, run_study
-
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
-    sources: list[Any] = list(cohort_files(data))
-    if minutes:
-        simulated_head(1, 0)
-        sources = [partial(simulated_head, minutes, seed) for seed in range(n_recordings)]
-    cohort = Cohort(pd.DataFrame({"subject": range(len(sources))}), sources)
-    steps: dict[str, Any] = {
-        "copula": lgm.GaussianCopula(),
-        "spectrum": lgm.Multitaper(),
-        "estimator": lgm.LatentGraphicalLasso(),
-    }
-    seconds, _ = timed(
-        partial(
-            run_study, cohort, bands=BROAD, regions=None, controls=Controls.none(), progress=False, **steps
-        )
-    )
-    peaks = [resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
-    print(seconds, max(peaks) / 2**20)
-
-
-def simulated_head(minutes: int, seed: int) -> mne.io.RawArray:
-    return from_dipoles(seconds=60 * minutes, seed=seed, n_background=60).to_raw()
-
-
-def cores(data: Path) -> Iterator[Row]:
-    (one, _), (two, _) = study(data, 65, 0, 1), study(data, 65, 0, 2)
-    yield "Two cores against one, ds004504", f"**{one / two:.2f}x**: {two:.0f} s against {one:.0f} s"
-
-
-def scaling(data: Path) -> Iterator[Row]:
-    for name, small, large in (
-        ("650 against 65 one-minute recordings", (65, 1), (650, 1)),
-        ("40 minutes against 4, 8 recordings", (8, 4), (8, 40)),
-    ):
-        (short, _), (long, peak) = study(data, *small, 2), study(data, *large, 2)
-        yield name, f"{long / short:.1f}x the time ({long:.0f} s); at most {peak:.2f} GB a process"
-
-
 def main() -> None:
-    parts = (grids, single, selection, hard, cores, scaling)
-    parser = parser_of(__doc__, parts)
-    parser.add_argument("--study", nargs=3, type=int, help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
+    parts = (grids, single, hard)
+    arguments = parser_of(__doc__, parts).parse_args()
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
     threadpool_limits(1)
-    if arguments.study:
-        return run_one_study(arguments.data, *arguments.study)
     timed(lambda: by_gglasso(np.eye(3), GRID[:1]))  # GGLasso compiles on first use
     run_parts(parts, arguments)
 
