@@ -129,7 +129,7 @@ def dense_fit(n_channels: int) -> list[float]:
     times, edges = [], []
     for seed in (101, 102, 103):
         raw, started = head_like(n_channels, 120, seed), time.perf_counter()
-        edges.append(lgm.fit(raw).n_edges or 0)
+        edges.append(lgm.fit(raw, progress=False).n_edges or 0)
         times.append(time.perf_counter() - started)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     return [float(np.mean(times)), float(np.mean(edges)), peak]

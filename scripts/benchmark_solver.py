@@ -39,7 +39,7 @@ def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
 
 
 def coherency(source: Any, sfreq: float | None = None, filtered: bool = True) -> np.ndarray:
-    """(p, p) the correlation at 4-30 Hz or as recorded, under the recorded reference and with every channel."""
+    """(p, p) the correlation at 4-30 Hz or unfiltered, of every channel under the recorded reference."""
     if isinstance(source, Path):
         raw = mne.io.read_raw(source, verbose="error")
         source, sfreq = raw.get_data(), raw.info["sfreq"]
@@ -79,7 +79,7 @@ def race(name: str, matrices: np.ndarray, grid: np.ndarray, repeats: int = 1) ->
     ]
     each = 1000 / len(excess)
     return name, (
-        f"**{peer_seconds / ours_seconds:.1f}x**: {ours_seconds * each:.1f} ms against "
+        f"**{peer_seconds / ours_seconds:.1f}x**: {ours_seconds * each:.2g} ms against "
         f"{peer_seconds * each:.0f} ms; worst gap {ours.gap.max():.0e}; "
         f"objective at most {max(excess):.0e} above GGLasso's"
     )

@@ -7,6 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from lgm.estimators.convex.likelihood import diagonal, step_type
+
+# A Cholesky pivot that keeps less than this share of its diagonal entry needs double precision.
+SMALLEST_PIVOT = 1e-3
 _BY_BLOCK = ("rows", "columns", "places", "mirrors", "used")
 
 
@@ -101,3 +105,13 @@ class Entries:
             information[:, m:, m:] = direct.real[:, p:, p:] - crossed.real[:, p:, p:]
         information.diagonal(dim1=1, dim2=2).add_(~self.used)
         return information
+
+    def information_root(self, *covariances: Tensor) -> Tensor:
+        """(F, n, n) its Cholesky factors, in `step_type`."""
+        information = self.information(*(G.to(step_type(G)) for G in covariances))
+        roots, failed = torch.linalg.cholesky_ex(information)
+        hard = (failed > 0) | ~((diagonal(roots).square() / diagonal(information)).amin(1) > SMALLEST_PIVOT)
+        if roots.dtype == torch.float32 and hard.any():
+            information = self.take(hard).information(*(G[hard] for G in covariances))
+            roots[hard] = torch.linalg.cholesky_ex(information).L.float()
+        return roots

@@ -16,8 +16,6 @@ REFRESH_EVERY = 3
 TOLERANCE = 0.15
 # A step changes K by at most this share, in any direction.
 LONGEST_STEP = 0.5
-# A Cholesky pivot that keeps less than this share of its diagonal entry needs double precision.
-SMALLEST_PIVOT = 1e-4
 # Far from the minimum, the Hessian's flat directions would swamp a step. It is damped by this many times the
 # gradient's root mean square, where K has a unit diagonal. Lasting damping would end the descent too soon.
 DAMPING, DAMPING_KEPT = 2.0, 0.3
@@ -59,12 +57,7 @@ def _preconditioner(entries: Entries, state: State, damping: Tensor) -> Tensor:
     # With w on the absorbed directions it is right between them and the others, and with √w among them.
     absorbed = weight**0.8
     G = ((1 + weight).sqrt() - absorbed) * state.weighted() + absorbed * state.inverse
-    information = entries.information(G.to(step_type(G)))
-    roots, failed = torch.linalg.cholesky_ex(information)
-    hard = (failed > 0) | ~((diagonal(roots).square() / diagonal(information)).amin(1) > SMALLEST_PIVOT)
-    if hard.any():
-        roots[hard] = torch.linalg.cholesky_ex(entries.take(hard).information(G[hard])).L.to(roots)
-    return roots
+    return entries.information_root(G)
 
 
 def _conjugate_gradients(
@@ -101,7 +94,10 @@ def _conjugate_gradients(
 def _lengths(moves: Tensor, state: State) -> Tensor:
     """(F, 1, 1) tr((K⁻¹Δ)⁸)^⅛ of the `moves` Δ: a close bound on the largest share by which K changes."""
     rough = step_type(moves)
-    power = torch.linalg.matrix_power(state.inverse.to(rough) @ moves.to(rough), 4)
+    relative = state.inverse.to(rough) @ moves.to(rough)
+    if (squares := (relative * relative.mT).sum((1, 2), keepdim=True).real).max() < LONGEST_STEP**2:
+        return squares.clamp(min=0).sqrt()  # a looser bound, which is enough here
+    power = torch.linalg.matrix_power(relative, 4)
     return (power * power.mT).sum((1, 2), keepdim=True).real.clamp(min=0) ** (1 / 8)
 
 

@@ -109,8 +109,8 @@ class Refitter:
         values, gradient = entries.pack(state.K), entries.pack(self.likelihood(fit.ranks).gradient(state))
         covariance = values.new_empty(len(values), entries.size, entries.size)
         for some in _groups(entries):
-            information = entries.take(some).information(*take(state, some).information_factors())
-            covariance[some] = torch.cholesky_inverse(torch.linalg.cholesky_ex(information).L)
+            roots = entries.take(some).information_root(*take(state, some).information_factors())
+            covariance[some] = torch.cholesky_inverse(roots)
         stepped = as_array(values - (gradient[:, None] @ covariance)[:, 0])[:, p:]
         rows, columns = np.nonzero(np.triu(graph, 1))
         scales = (fit.K[:, rows, rows] * fit.K[:, columns, columns]).real

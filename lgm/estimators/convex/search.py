@@ -15,7 +15,7 @@ from lgm.solver import Solution
 from lgm.spectra.loudness import outer
 from lgm.spectra.whittle import partial_coherence
 
-# Rounds in which edges may enter and ranks change. After them edges only leave, so the rounds must end.
+# The most rounds in which edges may enter and ranks change. Then edges only leave, so the rounds must end.
 OPEN_ROUNDS = 6
 # A rival model that is still behind after so many rounds is given up.
 RIVAL_ROUNDS = 3
@@ -77,7 +77,7 @@ class Search:
         """
         ranks = self.settle(self.first, self.most, extend=False).ranks
         start = self.first if ranks == self.first.ranks else self._refit(self.screened, ranks)
-        best = self.settle(start, self.most)
+        best = self.settle(start, self.most, web=max_edge_share)
         # A few edges can stand in for a hidden variable.
         bare = self.settle(self._refit(np.zeros_like(self.screened), best.ranks), self.most, extend=False)
         if self.cost(bare) < self.cost(best):
@@ -89,7 +89,9 @@ class Search:
         while best.ranks.strong > self.blocks.n_references and best.edge_share < max_edge_share:
             # A hub, a strong pair or several missed edges look like one hidden variable.
             fewer = best.ranks._replace(strong=best.ranks.strong - 1)
-            rival = self.settle(self._refit(best.graph | self.screened, fewer), fewer, self.cost(best))
+            rival = self.settle(
+                self._refit(best.graph | self.screened, fewer), fewer, self.cost(best), web=max_edge_share
+            )
             if self.cost(rival) >= self.cost(best):
                 break
             best = rival
@@ -126,17 +128,25 @@ class Search:
     def _refit(self, graph: np.ndarray, ranks: Ranks) -> Refit:
         return self.refitter.fit(graph, ranks, self.solution.sparse)
 
-    def settle(self, fit: Refit, most: Ranks, to_beat: float = math.inf, extend: bool = True) -> Refit:
-        """Test the edges and the ranks, then refit, until nothing changes."""
+    def settle(
+        self, fit: Refit, most: Ranks, to_beat: float = math.inf, extend: bool = True, web: float = math.inf
+    ) -> Refit:
+        """Test the edges and the ranks, then refit, until nothing changes.
+
+        It is no use going on with a fit that has won, and whose tested edges reach the share of a `web`.
+        """
+        is_open, cost = True, self.cost(fit)
         for step in count(1):
-            if step == RIVAL_ROUNDS and self.cost(fit) >= to_beat:
+            if (step == RIVAL_ROUNDS) if cost >= to_beat else (step > 1 and fit.edge_share >= web):
                 break
-            is_open = step <= OPEN_ROUNDS
             graph = self._passing(fit, fit.graph | self._wanted(fit) if extend and is_open else fit.graph)
             ranks = self._standing_out(fit.d, most) if is_open else fit.ranks
             if ranks == fit.ranks and np.array_equal(graph, fit.graph):
                 break
-            fit = self.refitter.fit(graph, ranks, fit.K)
+            last, fit = fit, self.refitter.fit(graph, ranks, fit.K)
+            last_cost, cost = cost, self.cost(fit)
+            # Edges that only change places gain nothing.
+            is_open &= step < OPEN_ROUNDS and (step == 1 or ranks != last.ranks or cost < last_cost)
         return fit
 
     def _wanted(self, fit: Refit) -> np.ndarray:
