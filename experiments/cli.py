@@ -31,7 +31,12 @@ def main() -> None:
             try:
                 command()
             finally:
-                SweepSummary.print_pending()
+                # A job that failed must not cost the others their leaderboard.
+                if (ranking := SweepSummary.finish_pending()) and not isinstance(
+                    sys.exception(), KeyboardInterrupt
+                ):
+                    sys.argv[1:] = ranking
+                    command()
     except KeyboardInterrupt as interrupt:
         print("lgm: interrupted. Finished fits are cached: the same command resumes.", file=sys.stderr)
         sys.exit(128 + (signal.SIGTERM if isinstance(interrupt, Terminated) else signal.SIGINT))

@@ -23,6 +23,8 @@ TABLES = (
     "nodes",
     "edge_tests",
     "comparison",
+    "scores",
+    "leaderboard",
     "region_edges",
     "region_tests",
     "region_recovery",

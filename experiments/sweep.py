@@ -16,6 +16,7 @@ from omegaconf import DictConfig, OmegaConf
 from lgm.errors import InputError
 
 from . import shipped
+from .typed import as_typed
 
 RECORD = "run.json"
 TRACEBACK = "error.txt"
@@ -34,6 +35,15 @@ class SweepJob:
     @property
     def name(self) -> str:
         return " ".join(self.overrides) or f"job {self.number}"
+
+    @property
+    def is_study(self) -> bool:
+        return self.problem is None and "spectra_digest" in self.record
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether it is a finished benchmark or recovery."""
+        return self.problem is None and bool({"scores", "recovery"} & set(self.record.get("tables", ())))
 
     @property
     def problem(self) -> str | None:
@@ -80,24 +90,31 @@ def group_name(folder: Path) -> str:
 class SweepSummary(Callback):
     """Notes the folder as a sweep starts, because Hydra's closing callback is skipped when a job fails."""
 
-    pending: ClassVar[list[Path]] = []
+    pending: ClassVar[list[DictConfig]] = []
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
-        self.pending.append(Path(config.hydra.sweep.dir))
+        self.pending.append(config)
 
     @classmethod
-    def print_pending(cls) -> None:
-        folder = cls.pending.pop() if cls.pending else None
-        if folder is None or not any(folder.rglob(RECORD)):
-            return
+    def finish_pending(cls) -> list[str]:
+        """Say how the sweep ended. Returns the arguments of the command that ranks a benchmark's jobs."""
+        config = cls.pending.pop() if cls.pending else None
+        if config is None or not any((folder := Path(config.hydra.sweep.dir)).rglob(RECORD)):
+            return []
         jobs = read_sweep(folder)
         finished = [job for job in jobs if job.problem is None]
         print(f"\nSweep: {len(finished)} of {len(jobs)} jobs finished.")
         for job in jobs:
             if job.problem:
                 print(f"  #{job.number} {job.name}: {job.problem}")
-        if any("spectra_digest" in job.record for job in finished):
-            print(f"Compare them: lgm experiment=compare {shlex.quote(f'experiment.sweep={folder}')}")
+        compare = ["experiment=compare", f"experiment.sweep={folder}"]
+        if any("scores" in job.record.get("tables", ()) for job in finished):
+            fixed = (o for o in _overrides(config.hydra).values() if not o.is_sweep_override())
+            logger = [str(o.input_line) for o in fixed if o.key_or_group.split(".")[0] == "logger"]
+            return [*map(as_typed, [*compare, f"hydra.run.dir={folder / 'leaderboard'}"]), *logger]
+        if any(job.is_study or job.is_scored for job in finished):
+            print(f"Compare them: lgm {shlex.join(compare)}")
+        return []
 
 
 def job_overrides(hydra: DictConfig) -> list[list[str]]:

@@ -37,6 +37,7 @@ READS = {
     "evaluate": ("design",),
     "contrast": (*FITTING, "data", "events", "trust.error_rate", "design._target_", *PERMUTATIONS),
     "recovery": (*FITTING, *PRIMARY_BAND),
+    "benchmark": (*(name for name in FITTING if name != "regions"), "data", *PRIMARY_BAND),
     "compare": (),
     "workspace": ("bands", *PRIMARY_BAND),
 }
@@ -139,6 +140,13 @@ class JobSettings:
                 ("regions.atlas", "regions.lead_field", "regions.most_overlap"),
                 "recovery scores the template's lobes.",
             )
+        if self.experiment == "benchmark" and self.choices.get("data") == "simulated":
+            yield (
+                tuple(key for key in self.values if within(key, "data")),
+                "a benchmark makes its own signals.",
+            )
+        if value("estimator._target_") in ("lgm.ImaginaryCoherence", "lgm.WPLI"):
+            yield ("trust.min_coherence",), "a test of lags has no floor."
         if value("design.correction") != "nbs":
             yield ("design.nbs_threshold",), "it needs design.correction=nbs."
         if not value("design.contrasts"):
@@ -149,7 +157,7 @@ class JobSettings:
             yield ("preprocess.artefact_spread",), "preprocess.artefact_factor=null cuts no artefacts."
 
         bands = {key: limits for key, limits in self.values.items() if key.startswith("bands.")}
-        if self.experiment in ("recovery", "workspace") and bands:
+        if self.experiment in ("recovery", "benchmark", "workspace") and bands:
             first = "bands.broad" if "bands.broad" in bands else next(iter(bands))
             primary = f"bands.{band}" if (band := value("design.primary_band")) else first
             others = tuple(key for key in bands if key != primary)

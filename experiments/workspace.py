@@ -4,6 +4,7 @@ from typing import Any
 
 from lgm.errors import InputError
 from lgm.evaluation import FEATURE_SETS
+from lgm.leaderboard.ranking import BENCHMARK_SCORES
 from lgm.network.measures import MEASURES, REGION_MEASURES, tested_measures
 
 from .context import Job, Results
@@ -68,6 +69,11 @@ def build_workspace(entity: str, project: str, name: str = "lgm", band: str = "b
             bars("Not converged, and left out", "study/n_unconverged", "study/n_excluded"),
             bars("Seconds", "run/fit_seconds", "run/seconds"),
             panel.WeavePanelSummaryTable(table_name="subjects"),
+        ],
+        "Leaderboard (from preset=benchmark)": [
+            panel.WeavePanelSummaryTable(table_name="leaderboard"),
+            *pictures("leaderboard"),
+            *(bars(score.title, f"benchmark/{name}") for name, score in BENCHMARK_SCORES.items()),
         ],
         "Sweep (from experiment=compare)": [
             panel.WeavePanelSummaryTable(table_name="comparison"),

@@ -1,4 +1,5 @@
 from .api import fit as fit
+from .contract import check_estimator as check_estimator
 from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import InputError as InputError
 from .estimators.bayes import BayesianFactors as BayesianFactors
@@ -9,6 +10,11 @@ from .estimators.convex import FixedPenalties as FixedPenalties
 from .estimators.convex import GraphicalLasso as GraphicalLasso
 from .estimators.convex import LatentGraphicalLasso as LatentGraphicalLasso
 from .estimators.convex import StabilitySelection as StabilitySelection
+from .estimators.convex.given_graph import network_from_graph as network_from_graph
+from .estimators.pairwise import WPLI as WPLI
+from .estimators.pairwise import Coherence as Coherence
+from .estimators.pairwise import ImaginaryCoherence as ImaginaryCoherence
+from .estimators.pairwise import PartialCoherence as PartialCoherence
 from .estimators.protocol import Estimator as Estimator
 from .estimators.regions import Beamformer as Beamformer
 from .estimators.regions import RegionGraph as RegionGraph

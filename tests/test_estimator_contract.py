@@ -1,10 +1,10 @@
 """What every estimator promises: the rules of docs/plugins.md."""
 
-import pickle
-from dataclasses import asdict, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 import lgm
 from lgm.simulate import from_spectrum
@@ -14,76 +14,85 @@ ESTIMATORS = [
     lgm.GraphicalLasso(),
     lgm.BayesianLatentGraph(draws=50),
     lgm.BayesianFactors(draws=50),
+    lgm.Coherence(),
+    lgm.ImaginaryCoherence(),
+    lgm.WPLI(),
+    lgm.PartialCoherence(),
 ]
-CASES = ["plain", "other units", "time domain", "referenced and cleaned"]
 
 
-def split(data, **options):
-    return lgm.split_spectra(lgm.load_recording(data, sfreq=128), {"band": (8, 20)}, **options)["band"]
+def named(estimator):
+    return type(estimator).__name__
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=named)
+def test_a_built_in_estimator_keeps_the_contract(estimator):
+    lgm.check_estimator(estimator)
+
+
+@dataclass
+class Faulty:
+    fault: str
+
+    def fit(self, spectra):
+        networks = lgm.GraphicalLasso(alpha=0.2).fit(spectra)
+        return [self.spoiled(net, one, len(spectra)) for net, one in zip(networks, spectra, strict=True)]
+
+    def spoiled(self, net, spectra, batch):
+        if self.fault == "saved":
+            return replace(net, diagnostics={"solver": object()})
+        factor = {"standardised scale": 30, "its batch": 1 + batch / 100}.get(self.fault, 1)
+        return lgm.Network.from_fit(spectra, factor * net.sparse, n_hidden=self.fault == "rank of L")
+
+
+@pytest.mark.parametrize("fault", ["saved", "standardised scale", "its batch", "rank of L"])
+def test_the_check_names_the_rule_that_is_broken(fault):
+    with pytest.raises(AssertionError, match=fault):
+        lgm.check_estimator(Faulty(fault))
+
+
+@pytest.mark.parametrize("estimator", [*ESTIMATORS, lgm.RegionGraph(), lgm.Beamformer()], ids=named)
+def test_scikit_learn_clones_it(estimator):
+    estimator = replace(estimator, trust=lgm.Trust(error_rate=0.01))
+    copy = clone(estimator)
+    assert copy is not estimator and copy == estimator
+    assert copy.get_params()["trust__error_rate"] == 0.01
+    assert type(copy)(**copy.get_params(deep=False)) == estimator
 
 
 @pytest.fixture(scope="module")
-def spectra():
-    """(training, held out) for each case. They differ in blocks, type and subspace."""
-    data = from_spectrum(10, 60, n_hidden=1, n_edges=5, coherence=(0.3, 0.4), seed=0).data
-    artefact = np.linspace(1, 2, 10)[:, None] ** 4
-    cleaned = data - artefact @ np.linalg.pinv(artefact) @ data
-    splits = [
-        split(data),
-        split(data * np.geomspace(1e-6, 1e3, 10)[:, None]),
-        split(data, spectrum=lgm.TimeDomain()),
-        split(cleaned - cleaned.mean(axis=0)),
-    ]
-    return dict(zip(CASES, splits, strict=True))
+def planted():
+    truth = from_spectrum(16, 60, 2, seed=5)
+    return truth, *lgm.split_spectra(lgm.load_recording(truth.to_raw()), {"band": (4, 30)})["band"]
 
 
-@pytest.fixture(scope="module", params=ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
-def estimator(request):
-    return request.param
+def test_the_evidence_shows_why_a_model_won(planted, tmp_path):
+    [net] = lgm.LatentGraphicalLasso().fit([planted[1]])
+    net.save(tmp_path / "net.npz")
+    costs = lgm.Network.load(tmp_path / "net.npz").evidence.groupby("model")["cost"].min()
+    assert costs["chosen"] == pytest.approx(costs.min(), abs=1e-3)
+    assert costs["chosen"] < costs["no edges"] - 0.01
+    [net] = lgm.LatentGraphicalLasso(lgm.ExtendedBIC()).fit([planted[1]])
+    assert net.evidence.set_index("ebic")["n_edges"].sort_index().iloc[0] == net.n_edges
 
 
-@pytest.fixture(scope="module")
-def networks(estimator, spectra):
-    return dict(zip(CASES, estimator.fit([training for training, _ in spectra.values()]), strict=True))
+def test_a_bare_graph_gets_the_likelihood_that_it_deserves(planted):
+    truth, training, held_out = planted
+    true, wrong = (
+        lgm.network_from_graph(training, graph, n_hidden=2)
+        for graph in (truth.adjacency, truth.adjacency[::-1, ::-1])
+    )
+    [fitted] = lgm.LatentGraphicalLasso().fit([training])
+    assert (true.adjacency == truth.adjacency).all() and true.n_hidden == 2
+    assert true.log_likelihood(held_out) > fitted.log_likelihood(held_out) - 0.002
+    assert true.log_likelihood(held_out) > wrong.log_likelihood(held_out) + 0.01
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_the_result_is_a_valid_model_of_its_own_spectra(networks, spectra, case):
-    net, (training, _) = networks[case], spectra[case]
-    assert net.converged
-    assert net.channels == training.channels
-    assert net.sparse.shape == net.low_rank.shape == training.matrices.shape
-    assert net.sparse.dtype == training.matrices.dtype
-    assert np.linalg.eigvalsh(net.sparse - net.low_rank).min() > 0
-    assert np.linalg.eigvalsh(net.low_rank).min() > -1e-9
-    assert np.linalg.matrix_rank(net.low_rank, tol=1e-8).max() == net.n_hidden
-    allowed = np.eye(10, dtype=bool) | (net.has_edges and net.adjacency)
-    assert not net.sparse[:, ~allowed].any()
-
-
-@pytest.mark.parametrize("case", CASES)
-def test_it_predicts_unseen_segments_better_than_independent_channels(networks, spectra, case):
-    training, held_out = spectra[case]
-    independent = lgm.Network.from_fit(training, np.zeros_like(training.matrices) + np.eye(10))
-    assert networks[case].log_likelihood(held_out) > independent.log_likelihood(held_out) + 0.01
-
-
-def test_a_result_does_not_depend_on_its_batch_or_process(estimator, networks, spectra):
-    (alone,) = pickle.loads(pickle.dumps(estimator)).fit([spectra["other units"][0]])
-    np.testing.assert_allclose(alone.sparse, networks["other units"].sparse, atol=1e-6)
-    np.testing.assert_allclose(alone.low_rank, networks["other units"].low_rank, atol=1e-6)
-
-
-def test_units_do_not_matter(networks):
-    assert networks["plain"].n_hidden == networks["other units"].n_hidden
-    np.testing.assert_allclose(networks["plain"].sparse, networks["other units"].sparse, atol=1e-4)
-
-
-def test_the_result_survives_a_file(networks, tmp_path):
-    networks["plain"].save(tmp_path / "net.npz")
-    both = lgm.Network.load(tmp_path / "net.npz"), networks["plain"]
-    np.testing.assert_equal(*(asdict(replace(net, lag_test=net.lags)) for net in both))
-
-
-def test_no_spectra_give_no_networks(estimator):
-    assert estimator.fit([]) == []
+def test_a_matrix_of_strengths_is_kept_and_its_zeros_are_no_edges(planted):
+    scores = np.abs(planted[1].matrices).mean(axis=0)
+    scores *= scores > np.quantile(scores, 0.8)
+    net = lgm.network_from_graph(planted[1], scores)
+    np.testing.assert_allclose(net.strength, scores * ~np.eye(16, dtype=bool))
+    assert (net.adjacency == (net.strength > 0)).all() and not net.fits_hidden
+    with pytest.raises(lgm.InputError, match="symmetric"):
+        lgm.network_from_graph(planted[1], np.triu(scores))

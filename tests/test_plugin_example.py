@@ -33,6 +33,7 @@ def test_the_example_finds_a_planted_tree(folder):
     truth = from_var(8, 60, n_hidden=0, seed=1)
     tree = runpy.run_path(str(folder / "mine/tree.py"))["Tree"]()
     np.testing.assert_array_equal(lgm.fit(truth.data, sfreq=128, estimator=tree).adjacency, truth.adjacency)
+    lgm.check_estimator(tree)
 
 
 def test_the_example_runs_in_a_sweep_beside_a_built_in_estimator(folder):

@@ -110,7 +110,8 @@ def _draw_network(net: "Network", ax: Axes, band: str | None) -> Head:
 
 
 def _width_is(net: "Network") -> str:
-    return "strength" if net.has_regions else "partial coherence, or lagged strength"
+    kind = "partial coherence" if net.has_precision else "strength"
+    return kind if net.has_regions else f"{kind}, or lagged strength"
 
 
 def _draw_edges(head: Head, net: "Network") -> None:

@@ -20,11 +20,13 @@ from lgm.spectra import whittle
 class PairModel:
     """A graph with no likelihood behind it, and so with no K and no hidden variables.
 
-    Without `strengths` (p, p), a pair's strength is its weight.
+    Without `strengths` (p, p), a pair's strength is its weight. `basis` (p, q) has the contrasts of channels
+    that the data fill.
     """
 
     weights: np.ndarray
     strengths: np.ndarray | None = field(default=None, kw_only=True)
+    basis: np.ndarray | None = field(default=None, kw_only=True)
     has_edges: ClassVar[bool] = True
     fits_hidden: ClassVar[bool] = False
     n_hidden: ClassVar[int] = 0

@@ -140,7 +140,10 @@ class Network:
             raise InvalidFitError(f"K {sparse.shape} and L {low_rank.shape} must be {blocks.matrices.shape}.")
         precision = sparse - low_rank
         if not np.isfinite(precision).all() or np.linalg.eigvalsh(precision).min() <= 0:
-            raise InvalidFitError("The estimator returned a K − L that is not positive definite.")
+            raise InvalidFitError(
+                "The estimator returned a K − L that is not positive definite. If K was thresholded, "
+                "give its graph to lgm.network_from_graph."
+            )
         model = PrecisionModel(
             sparse=whittle.hermitian(sparse),
             low_rank=whittle.hermitian(low_rank),
@@ -180,6 +183,18 @@ class Network:
     def has_regions(self) -> bool:
         """Whether the nodes are regions of the cortex."""
         return isinstance(self.model, RegionModel)
+
+    @property
+    def has_precision(self) -> bool:
+        """Whether it has a K, and so a likelihood."""
+        return isinstance(self.model, PrecisionModel)
+
+    @property
+    def evidence(self) -> "pd.DataFrame":
+        """What the estimator weighed: a row for each model that it tried, or for each pair that it tested."""
+        import pandas as pd
+
+        return pd.DataFrame(self.diagnostics.get("evidence"))
 
     @property
     def adjacency(self) -> np.ndarray | None:

@@ -1,12 +1,12 @@
 """Scalp EEG from dipoles: every source reaches every electrode at once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from lgm.simulate.head import POOL_SIZE, electrode_positions, lead_fields, montage_of
+from lgm.simulate.head import POOL_SIZE, DipolePools, electrode_positions, lead_fields, montage_of
 from lgm.simulate.simulation import (
     TEN_TWENTY,
     Simulation,
@@ -95,15 +95,17 @@ def from_head(
     hidden_power: float = 0.4,
     sensor_noise: float = 0.1,
     marginals: str = "gaussian",
+    head: Callable[[np.ndarray], DipolePools] = lead_fields,
     seed: int = 0,
     **network: Any,
 ) -> Simulation:
     """A shallow dipole under each electrode, coupled as in `from_spectrum`, and `n_hidden` deep ones.
 
     The truth is that of the sources, so a score against it includes what volume conduction costs.
+    `head` gives the dipoles' patterns at the electrodes: those of a sphere, or `template_fields`.
     """
     channels, positions = montage_of(n_channels)
-    fields, rng = lead_fields(positions), np.random.default_rng([seed, 1])
+    fields, rng = head(positions), np.random.default_rng([seed, 1])
 
     shallow = from_spectrum(n_channels, seconds, 0, seed=seed, **network)
     data = fields.shallow @ shallow.data

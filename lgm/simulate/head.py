@@ -7,6 +7,7 @@ import mne
 import numpy as np
 
 from lgm.errors import InputError
+from lgm.head.template import template
 from lgm.recordings.electrodes import outward
 from lgm.simulate.simulation import TEN_TWENTY
 
@@ -84,3 +85,19 @@ def montage_of(n_channels: int) -> tuple[tuple[str, ...], np.ndarray]:
     montage = MONTAGES[n_channels]
     channels = TEN_TWENTY if n_channels == 19 else tuple(mne.channels.make_standard_montage(montage).ch_names)
     return channels, electrode_positions(channels, montage)
+
+
+def template_fields(positions: np.ndarray) -> DipolePools:
+    """The same pools in the template's cortex. An electrode's own dipole is the one that it sees best."""
+    head = template([str(row) for row in range(len(positions))], positions)
+    gain, electrodes = head.gain - head.gain.mean(axis=0), np.arange(len(positions))
+    sizes, rng = np.linalg.norm(gain, axis=2), np.random.default_rng(0)
+    own = gain[:, sizes.argmax(axis=1)]
+    angles = own[electrodes, electrodes]
+    shallow = np.einsum("pdk,dk->pd", own, angles / np.sum(angles**2, axis=1, keepdims=True))
+    faintest_first = np.argsort(sizes.max(axis=0))
+    cortical, deep = (
+        np.einsum("pdk,dk->pd", gain[:, rng.choice(places, POOL_SIZE)], rng.standard_normal((POOL_SIZE, 3)))
+        for places in (faintest_first, faintest_first[: len(faintest_first) // 4])
+    )
+    return DipolePools(cortical, deep, shallow)

@@ -97,5 +97,7 @@ def score_recovery(
         shared = {"fit_seconds": (time.perf_counter() - started) / repeats}
         for repeat, (network, truth) in enumerate(zip(networks, truths, strict=True)):
             labels = dict(zip(CONDITIONS, condition, strict=True))
-            rows.append(labels | {"repeat": repeat} | score_network(network, truth) | shared)
+            rows.append(
+                labels | {"repeat": repeat} | score_network(network, truth) | shared | {"seed": seeds[repeat]}
+            )
     return pd.DataFrame(rows)

@@ -244,8 +244,9 @@ def _complete(batch: Sequence[_Loaded], settings: Settings, cache: Cache, n_work
         item.fit.networks[band] = network
         item.fit.seconds += seconds
     for item in batch:
-        scores = {band: item.fit.networks[band].log_likelihood(part) for band, part in item.held_out.items()}
-        item.fit.held_out = scores
+        for band, part in item.held_out.items():
+            network = item.fit.networks[band]
+            item.fit.held_out[band] = network.log_likelihood(part) if network.has_precision else np.nan
 
 
 def _networks(spectra: Sequence[Spectra], settings: Settings) -> list[tuple[Network, float]]:

@@ -144,3 +144,20 @@ def test_no_figure_of_a_score_reaches_wandb(study, offline_run):
         "differences_2",
         "region_differences_2",
     }
+
+
+@pytest.mark.parametrize("estimator", ["wpli", "partial_coherence"])
+def test_a_pairwise_baseline_goes_through_the_whole_study(lgm_command, tmp_path, estimator):
+    small = (
+        "data.n_per_group=4 data.seconds=24 bands=broad regions=none design.null_recordings=2 held_out=true"
+    )
+    arguments = f"estimator={estimator} {small} design.n_permutations=99 logger=none hydra.run.dir=run"
+    result = lgm_command(tmp_path, *arguments.split())
+    assert result.status == 0, result.err
+    subjects, pairs = (pd.read_csv(tmp_path / f"run/{name}.csv") for name in ("subjects", "edge_tests"))
+    assert len(subjects) == 8 and subjects["n_edges"].sum() and subjects["n_hidden"].isna().all()
+    assert pairs["kind"].value_counts()["edge"] == 171
+    page = (tmp_path / "run/report.html").read_text()
+    assert (
+        "flipped the signs of segments" in page and "de-sparsified" not in page and "nan" not in page.split()
+    )

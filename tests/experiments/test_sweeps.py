@@ -90,7 +90,8 @@ def test_a_job_that_never_started_or_was_killed_is_missing(sweep, tmp_path):
 def test_every_metric_that_the_workspace_names_is_logged(sweep, comparison, offline_run):
     logged = offline_run(sweep.folder / "0").logged | offline_run(comparison).logged
     named = set()
-    for panel in (panel for section in build_workspace("team", "lgm").sections for panel in section.panels):
+    sections = [one for one in build_workspace("team", "lgm").sections if "Leaderboard" not in one.name]
+    for panel in (panel for section in sections for panel in section.panels):
         keys = [key for field in ("metrics", "y", "media_keys") for key in getattr(panel, field, [])]
         named.update(keys or [panel.table_name])
     assert len(named) > 30

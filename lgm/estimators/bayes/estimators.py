@@ -17,6 +17,7 @@ from lgm.estimators.bayes.nuts import run_nuts
 from lgm.estimators.bayes.posterior import Chunk, summarize, variational_chunks
 from lgm.estimators.bayes.svi import run_svi
 from lgm.estimators.convex import LatentGraphicalLasso
+from lgm.estimators.parameters import Parameters
 from lgm.estimators.protocol import Estimator
 from lgm.network import Network
 from lgm.progress import now_doing, progress_line
@@ -30,7 +31,7 @@ START_RIDGE = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Bayesian:
+class _Bayesian(Parameters):
     inference: str = "svi"
     max_steps: int = 2000
     draws: int = 500

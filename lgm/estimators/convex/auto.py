@@ -93,6 +93,8 @@ class AutoSelection:
             found |= {"decided_by": "screen", "penalty_limit": limit}
         if not chosen.is_checked:
             found |= {"too_few_channels": True, "penalty_limit": STRONG_PAIR}
+        search.noted("chosen", chosen.middle)
+        found["evidence"] = search.tried
         network = task.from_refit(chosen.middle, bool(solution.converged), found)
         if not (task.fits_hidden and self.rank_price_spread):
             return network

@@ -90,7 +90,7 @@ def _second_opinions(search: Search, fit: Refit) -> list[Refit]:
     for ranks in (fit.ranks, fit.ranks._replace(strong=fit.ranks.strong + 1)):
         K = relevant_edges(search.refitter, ranks, start)
         opinions.append(search.settle(refit(partial_coherence(K) > FIRST_COHERENCE / 2, ranks, K), ranks))
-    return opinions
+    return [search.noted("from all pairs", opinion) for opinion in opinions]
 
 
 def _fits_better(search: Search, rival: Refit, best: Refit) -> bool:

@@ -66,6 +66,11 @@ class ExtendedBIC:
         solution, fit = models[best]
         found = certificate(task, solution, *centre * GRID_STEP ** np.array(best))
         found.update(ebic=scores[best], grid_size=len(scores), at_grid_edge=max(map(abs, best)) == FARTHEST)
+        found["evidence"] = [
+            dict(zip(("alpha", "beta"), (centre * GRID_STEP ** np.array(point)).tolist(), strict=True))
+            | {"n_edges": model.n_edges, "rank": model.ranks.strong, "ebic": scores[point]}
+            for point, (_, model) in models.items()
+        ]
         return task.from_refit(fit, bool(solution.converged), found, count_all=True)
 
     def score(self, blocks: Blocks, fit: Refit) -> float:

@@ -10,6 +10,7 @@ from lgm.estimators.convex.auto import AutoSelection
 from lgm.estimators.convex.consensus import MOST_CHANNELS
 from lgm.estimators.convex.fixed import FixedPenalties
 from lgm.estimators.convex.task import Selection, Task
+from lgm.estimators.parameters import Parameters
 from lgm.network import Network
 from lgm.progress import progress_line
 from lgm.spectra import Spectra
@@ -20,7 +21,7 @@ CONTROL_TOL = 1e-4
 
 
 @dataclass(frozen=True)
-class LatentGraphicalLasso:
+class LatentGraphicalLasso(Parameters):
     """A sparse graph less a low-rank part, from the convex problem of `lgm.solve`.
 
     Attributes:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import count, zip_longest
+from typing import Any
 
 import numpy as np
 from scipy.special import chdtri
@@ -30,6 +31,7 @@ class Search:
         solution: the convex solution, where every refit starts.
         screened: (p, p) the edges that keep the weakest partial coherence even under its penalty.
         first: their refit, with the ranks that stand out from noise.
+        tried: a row for each model that was `noted`.
     """
 
     first: Refit
@@ -41,6 +43,7 @@ class Search:
         floor = self.trust.min_coherence * task.fits_hidden
         self.screened = _screened(solution.sparse, floor) if screened is None else screened
         self.refitter = Refitter(task.blocks, solution.sparse, task.device)
+        self.tried: list[dict[str, Any]] = []
         self.degrees = self.blocks.parts * len(solution.sparse)
         # A squared partial coherence times this is what it adds to a chi-square.
         self.information = 2 * self.blocks.weights.sum()
@@ -77,22 +80,25 @@ class Search:
         """
         ranks = self.settle(self.first, self.most, extend=False).ranks
         start = self.first if ranks == self.first.ranks else self._refit(self.screened, ranks)
-        best = self.settle(start, self.most, web=max_edge_share)
+        best = self.noted("tested", self.settle(start, self.most, web=max_edge_share))
         # A few edges can stand in for a hidden variable.
         bare = self.settle(self._refit(np.zeros_like(self.screened), best.ranks), self.most, extend=False)
-        if self.cost(bare) < self.cost(best):
+        if self.cost(self.noted("no edges", bare)) < self.cost(best):
             best = self.settle(bare, self.most)
         most = self.most._replace(weak=best.ranks.weak + 1)
         if (ranks := self._standing_out(best.d, most)).weak > best.ranks.weak:
             # The edges that entered have learnt to imitate that direction, so start without them.
-            best = min(best, self.settle(self._refit(self.screened, ranks), most), key=self.cost)
+            rival = self.noted(
+                "one more weak direction", self.settle(self._refit(self.screened, ranks), most)
+            )
+            best = min(best, rival, key=self.cost)
         while best.ranks.strong > self.blocks.n_references and best.edge_share < max_edge_share:
             # A hub, a strong pair or several missed edges look like one hidden variable.
             fewer = best.ranks._replace(strong=best.ranks.strong - 1)
             rival = self.settle(
                 self._refit(best.graph | self.screened, fewer), fewer, self.cost(best), web=max_edge_share
             )
-            if self.cost(rival) >= self.cost(best):
+            if self.cost(self.noted("one hidden variable fewer", rival)) >= self.cost(best):
                 break
             best = rival
         return best
@@ -119,6 +125,12 @@ class Search:
         """The loss of a sample, plus what each edge and each rank must gain to pass its test."""
         ranks = sum(noise_gain(self.blocks, k, self.trust) for k in range(self._n_factors(fit.ranks)))
         return float(fit.misfit + self.edge_prices(fit.n_edges).sum() + ranks)
+
+    def noted(self, name: str, fit: Refit) -> Refit:
+        """`fit`, with a row in the evidence."""
+        sizes = {"n_edges": fit.n_edges, "rank": fit.ranks.strong, "weak_directions": fit.ranks.weak}
+        self.tried.append({"model": name, **sizes, "edge_share": fit.edge_share, "cost": self.cost(fit)})
+        return fit
 
     def edge_prices(self, n_edges: int) -> np.ndarray:
         """(n_edges,) what the first edge, the second and so on must gain."""
@@ -207,7 +219,7 @@ def begun(searches: Sequence[Search], starts: Sequence[np.ndarray] = ()) -> Sequ
     """With their first refits, the longest, made together: from `starts`, or the convex solutions."""
     requests = [search.first_request(start) for search, start in zip_longest(searches, starts)]
     for search, fit in zip(searches, refit_all(requests), strict=True):
-        search.first = fit
+        search.first = search.noted("screened", fit)
     return searches
 
 

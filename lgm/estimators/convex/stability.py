@@ -45,11 +45,14 @@ class StabilitySelection:
         frequencies: dict[int, np.ndarray] = {}
 
         def is_stable(step: int) -> bool:
+            return instability(step) <= self.max_instability
+
+        def instability(step: int) -> float:
             if step not in frequencies:
                 solutions = solve_tasks(halves, [tuple(centre * GRID_STEP**step)] * len(halves))
                 frequencies[step] = np.mean([support(solution.sparse) for solution in solutions], axis=0)
             share = frequencies[step][np.triu_indices(len(frequencies[step]), 1)]
-            return bool(np.mean(2 * share * (1 - share)) <= self.max_instability)
+            return float(np.mean(2 * share * (1 - share)))
 
         # The grid has no fixed ends: go up until the halves agree, then down for as long as they do.
         step = 0
@@ -63,5 +66,9 @@ class StabilitySelection:
         fit = begun([Search(task, solution, frequencies[step] >= self.threshold)])[0].best_rank()
         found = certificate(task, solution, alpha, beta)
         found.update(grid_size=len(frequencies), at_grid_edge=abs(step) == FARTHEST)
+        found["evidence"] = [
+            {"alpha": float(centre[0] * GRID_STEP**at), "instability": instability(at)}
+            for at in sorted(frequencies)
+        ]
         network = task.from_refit(fit, bool(solution.converged), found)
         return network.with_uncertainty(edge_frequency=frequencies[step])

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from lgm.devices import find_device
 from lgm.errors import InputError, listed
+from lgm.estimators.parameters import Parameters
 from lgm.estimators.regions.strength import strengths, subset_energies
 from lgm.estimators.regions.whitened import FEWEST_DIMENSIONS, Whitened
 from lgm.head.atlas import ATLASES, Atlas
@@ -51,7 +52,7 @@ class Fitted(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ThroughHead:
+class ThroughHead(Parameters):
     """See `RegionGraph` for the attributes."""
 
     atlas: str | Atlas = "auto"

@@ -97,6 +97,8 @@ def _sparsity(recording: Observation) -> FeatureTables:
 
 def _network(recording: Observation) -> FeatureTables:
     """Every part is unchanged by the power of any channel in any block of frequencies."""
+    if not all(net.has_precision for net in recording.networks.values()):
+        return {("strength", band): _pairs(net.strength) for band, net in recording.networks.items()}
     coherency = {band: _log_coherency(net) for band, net in recording.networks.items()}
     # The head and the cap shape all frequencies alike, so taking out the mean leaves less of them.
     anatomy = np.concatenate(list(coherency.values())).mean(axis=0)

@@ -119,7 +119,7 @@ def _network_figures(report: StudyReport) -> Drawings:
         yield "networks", partial(group_figures.plot_common_edges, bands[report.band], report.band)
         if others := {band: groups for band, groups in bands.items() if band != report.band}:
             yield "networks_by_band", partial(group_figures.plot_common_edges_by_band, others)
-    if report.study.networks[report.band][0].has_edges:
+    if (first := report.study.networks[report.band][0]).has_edges and first.has_precision:
         yield "precision", partial(group_figures.plot_precision, bands[report.band], report.band)
     if any(net.n_hidden for networks in report.study.networks.values() for net in networks):
         yield "hidden_by_frequency", partial(group_figures.plot_hidden_by_frequency, bands)
@@ -128,8 +128,9 @@ def _network_figures(report: StudyReport) -> Drawings:
 def _example_figures(report: StudyReport) -> Drawings:
     for number, row in enumerate(report.examples, start=1):
         networks = {band: networks[row] for band, networks in report.study.networks.items()}
-        if report.evaluation is None:
+        if report.evaluation is None or not networks[report.band].has_precision:
             yield f"recording_{number}", partial(plot_bands, networks)
-        yield f"marginal_{number}", partial(plot_marginal_and_conditional, networks[report.band])
+        if networks[report.band].has_precision:
+            yield f"marginal_{number}", partial(plot_marginal_and_conditional, networks[report.band])
         if networks[report.band].n_hidden:
             yield f"hidden_{number}", partial(plot_hidden, networks[report.band])

@@ -28,7 +28,9 @@ def methods_paragraph(
 ) -> str:
     sentences = [*_recordings(study, simulated), *_spectra(study), *_model(study), *_regions(study)]
     if evaluation:
-        sentences += [*test_sentences(evaluation), *_classifiers(study, evaluation)]
+        first = next(iter(study.networks.values()))[0]
+        has_own_strength = not first.has_precision or bool(first.diagnostics.get("given_strengths"))
+        sentences += [*test_sentences(evaluation, has_own_strength), *_classifiers(study, evaluation)]
     for null in list(nulls.values())[:1]:
         simulations = count((null.counts["source"] == "null").sum(), "simulated recording")
         sentences.append(

@@ -13,11 +13,24 @@ MODELS = {
     "BayesianLatentGraph": "a sparse matrix of edges under a shrinkage prior, with hidden factors",
     "BayesianFactors": "that of a Bayesian factor model with no edges",
 }
+PAIRWISE = {
+    "Coherence": "coherence",
+    "ImaginaryCoherence": "the imaginary part of coherency",
+    "WPLI": "the weighted phase lag index",
+    "PartialCoherence": "shrunk partial coherence",
+}
 REFIT = "refitted without penalty, which is not convex and has no certificate of optimality"
 
 
 def model_sentences(estimator: Step, fits: Sequence[Network]) -> list[str]:
     """Nothing is claimed of a user's own estimator or selection rule."""
+    if estimator.builtin in PAIRWISE:
+        trust, has_floor = fits[0].trust, estimator.name in ("Coherence", "PartialCoherence")
+        floor = f", and exceeded {trust.min_coherence:g} without shrinkage" * has_floor
+        return [
+            f"Each pair's strength was {PAIRWISE[estimator.name]}. It was an edge if it passed a test that "
+            f"flipped the signs of segments, at a family-wise error rate of {trust.error_rate:g}{floor}."
+        ]
     if estimator.builtin not in MODELS:
         return []
     sentences = [f"The inverse of each was modelled as {MODELS[estimator.name]}."]
@@ -63,7 +76,8 @@ def _default_rule(rule: Step, fits: Sequence[Network]) -> list[str]:
         low, high = (price * (1 + side * rule["rank_price_spread"]) for side in (-1, 1))
         sentences.append(
             f"In {count(decided['screen'], 'fit')} the edges were too strong for tests to tell them from "
-            f"hidden variables. There the screen's price of hidden variables, {price:g}, decided, "
-            f"and the counts were repeated at {low:g} and {high:g}."
+            f"hidden variables. There the screen's price of hidden variables, {price:g}, decided"
+            + f", and the counts were repeated at {low:g} and {high:g}" * (low < high)
+            + "."
         )
     return sentences

@@ -16,7 +16,7 @@ STRENGTHS = {
 }
 
 
-def test_sentences(evaluation: Evaluation) -> list[str]:
+def test_sentences(evaluation: Evaluation, has_own_strength: bool) -> list[str]:
     design, table = evaluation.design, evaluation.table
     measures = [evaluation.measures[name] for name in table["measure"].unique()]
     sentences = [f"The measures were {listing(measure.noun for measure in measures)}."]
@@ -33,11 +33,12 @@ def test_sentences(evaluation: Evaluation) -> list[str]:
         design.covariates
     )
     kinds = [kind for family in evaluation.families for kind in family.edges["kind"].unique()]
+    names = STRENGTHS | {"edge": "its strength"} if has_own_strength else STRENGTHS
     threshold = f" (extent, at p < {design.nbs_threshold:g})" * (design.correction == "nbs")
     sentences += [
         f"P-values allowed for ties: they were exact, or from up to {MOST_SHUFFLES:,} permutations.",
         "Effect sizes were the difference of means and Cliff's delta, or Spearman's ρ.",
-        f"Every pair was tested in {listing(STRENGTHS[kind] for kind in kinds)}.",
+        f"Every pair was tested in {listing(names[kind] for kind in kinds)}.",
         f"Half of a level of {design.level:g} went to Holm's correction over {count(len(table), 'test')} of "
         f"measures, and half to permutation tests of the pairs with "
         f"{CORRECTIONS[design.correction]}{threshold}, in equal parts for each term"

@@ -27,6 +27,7 @@ def study_page(report: StudyReport, figures: dict[str, Picture]) -> str:
         facts=_facts(report),
         alerts=_alerts(report) + [left_out] * bool(len(study.excluded)),
         has_edges=networks[0].has_edges,
+        has_precision=networks[0].has_precision,
         fits_hidden=networks[0].fits_hidden,
         has_tradeoff=networks[0].lasting is not None,
         edge_findings=pair_findings(evaluation) if evaluation else [],
@@ -86,9 +87,10 @@ def _alerts(report: StudyReport) -> list[str]:
         alerts.append(f"{count(unconverged, 'fit')} did not converge, and should not be relied on.")
     if empty := [b for b in bands if b.n_empty >= len(report.study.recordings) / 2]:
         weakest = listing(f"{b.detectable:.2f} ({b.name})" for b in empty)
+        missed = f": a partial coherence below {weakest} could be missed" * (empty[0].detectable > 0)
         alerts.append(
             f"Half or more of the graphs are empty in {listing(b.name for b in empty)}. That is not "
-            f"evidence of no connections: a partial coherence below {weakest} could be missed."
+            f"evidence of no connections{missed}."
         )
     return alerts
 

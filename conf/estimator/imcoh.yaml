@@ -1,0 +1,2 @@
+_target_: lgm.ImaginaryCoherence
+trust: ${trust}

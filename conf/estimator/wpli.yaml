@@ -1,0 +1,2 @@
+_target_: lgm.WPLI
+trust: ${trust}
