@@ -1,9 +1,11 @@
+from . import bayes as bayes
 from .api import fit as fit
 from .contract import check_estimator as check_estimator
 from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import InputError as InputError
 from .estimators.bayes import BayesianFactors as BayesianFactors
 from .estimators.bayes import BayesianLatentGraph as BayesianLatentGraph
+from .estimators.bayes import PyroEstimator as PyroEstimator
 from .estimators.convex import AutoSelection as AutoSelection
 from .estimators.convex import ExtendedBIC as ExtendedBIC
 from .estimators.convex import FixedPenalties as FixedPenalties

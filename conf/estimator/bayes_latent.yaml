@@ -5,7 +5,7 @@ draws: 500
 warmup: 300  # of NUTS
 chains: 2
 max_hidden: null  # null takes one less than the directions that the data fill
-start: null  # an estimator whose graph is the first guess
+start: null  # an estimator whose graph is the first guess, or cold; null takes the convex one
 seed: 0
 trust: ${trust}
 device: ${device}

@@ -17,12 +17,13 @@ from lgm.estimators.bayes.nuts import run_nuts
 from lgm.estimators.bayes.posterior import Chunk, summarize, variational_chunks
 from lgm.estimators.bayes.svi import run_svi
 from lgm.estimators.convex import LatentGraphicalLasso
+from lgm.estimators.convex.task import Task
 from lgm.estimators.parameters import Parameters
 from lgm.estimators.protocol import Estimator
 from lgm.network import Network
 from lgm.progress import now_doing, progress_line
 from lgm.spectra import Spectra
-from lgm.spectra.whittle import Blocks, standardize
+from lgm.spectra.whittle import Blocks
 from lgm.threads import single_threaded
 from lgm.trust import Trust
 
@@ -38,7 +39,7 @@ class _Bayesian(Parameters):
     warmup: int = 300
     chains: int = 2
     max_hidden: int | None = None
-    start: Estimator | None = None
+    start: Estimator | str | None = None
     seed: int = 0
     trust: Trust = field(default_factory=Trust)
     device: str = "cpu"
@@ -46,6 +47,8 @@ class _Bayesian(Parameters):
 
     def __post_init__(self) -> None:
         find_device(self.device)
+        if self.start not in (None, "cold") and not hasattr(self.start, "fit"):
+            raise InputError(f"start must be an estimator, cold or null, not {self.start!r}.")
         if self.inference not in ("svi", "nuts"):
             raise InputError(f"inference must be svi or nuts, not {self.inference!r}.")
         for name, least in {
@@ -67,11 +70,11 @@ class _Bayesian(Parameters):
     @progress_line()
     def fit(self, spectra: Sequence[Spectra]) -> list[Network]:
         """One network for each of `spectra`, with its posterior fields."""
-        blocks = [standardize(one) for one in spectra]
-        starts = self._starts(spectra, blocks)
+        tasks = [Task(one, True, self.trust, tol=0, device="cpu") for one in spectra]
+        blocks, starts = [task.blocks for task in tasks], self._starts(tasks)
         networks: dict[int, Network] = {}
         for batch in _batches(blocks):
-            chosen = [spectra[i] for i in batch], [blocks[i] for i in batch], [starts[i] for i in batch]
+            chosen = [tasks[i] for i in batch], [starts[i] for i in batch]
             networks.update(zip(batch, self._fit_batch(*chosen), strict=True))
         if n_failed := sum(not network.converged for network in networks.values()):
             remedy = "max_steps" if self.inference == "svi" else "warmup and draws"
@@ -79,16 +82,17 @@ class _Bayesian(Parameters):
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return [networks[i] for i in range(len(networks))]
 
-    def _starts(self, spectra: Sequence[Spectra], blocks: list[Blocks]) -> list[np.ndarray]:
-        if self.start is None and not self.has_edges:
-            return [_no_edges(one) for one in blocks]
+    def _starts(self, tasks: Sequence[Task]) -> list[np.ndarray]:
+        if self.start == "cold" or (self.start is None and not self.has_edges):
+            return [_no_edges(task.blocks) for task in tasks]
+        assert not isinstance(self.start, str)
         start = self.start or LatentGraphicalLasso(trust=self.trust, device=self.device)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            return [network.sparse for network in start.fit(spectra)]
+            networks = start.fit([task.spectra for task in tasks])
+        return [network.sparse / task.to_standard for network, task in zip(networks, tasks, strict=True)]
 
-    def _fit_batch(
-        self, spectra: list[Spectra], blocks: list[Blocks], starts: list[np.ndarray]
-    ) -> Iterator[Network]:
+    def _fit_batch(self, tasks: list[Task], starts: list[np.ndarray]) -> Iterator[Network]:
+        blocks = [task.blocks for task in tasks]
         problem = Batch.stack(
             blocks, has_edges=self.has_edges, max_hidden=self.max_hidden, trust=self.trust, device=self.device
         )
@@ -111,9 +115,7 @@ class _Bayesian(Parameters):
                 )
                 chunks, converged = run.chunks, run.converged
                 diagnostics |= {"r_hat": run.r_hat, "ess": run.ess, "divergences": run.divergences}
-            yield summarize(
-                spectra[row], alone, chunks, self.trust, converged=converged, diagnostics=diagnostics
-            )
+            yield summarize(tasks[row], alone, chunks, converged, diagnostics)
 
 
 class BayesianLatentGraph(_Bayesian):
@@ -127,7 +129,8 @@ class BayesianLatentGraph(_Bayesian):
         draws: from the posterior; for NUTS, in each chain.
         warmup, chains: of NUTS.
         max_hidden: the most factors. By default, one less than the directions that the data fill.
-        start: an estimator whose K is the first guess; by default the convex one.
+        start: an estimator whose K is the first guess; by default the convex one. "cold" starts
+            without edges, and so owes nothing to it.
         seed: of the estimator's own random numbers.
         trust: the cap on the sample size and the floor on an edge, as for every estimator.
         device: where PyTorch computes.

@@ -78,7 +78,12 @@ def log_density(trace: poutine.Trace) -> Tensor:
 
 
 def build(problem: Batch, coupling: Tensor, log_diagonal: Tensor) -> Draw:
-    """K = D (I + shrink × W) D, which is positive definite whatever the couplings W are."""
+    shrink, coherency, sparse = sparse_precision(problem, coupling, log_diagonal)
+    return Draw(coupling, log_diagonal, shrink, coherency, sparse, integrate_factors(problem, sparse))
+
+
+def sparse_precision(problem: Batch, coupling: Tensor, log_diagonal: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """`shrink`, I + shrink × W, and K = D (that) D, which is positive definite for any couplings W."""
     p = log_diagonal.shape[-1]
     entries = torch.view_as_complex(coupling.contiguous()) if problem.parts == 2 else coupling[..., 0]
     upper = entries.new_zeros(*entries.shape[:-1], p, p)
@@ -87,8 +92,7 @@ def build(problem: Batch, coupling: Tensor, log_diagonal: Tensor) -> Draw:
     shrink = _shrink(off_diagonal) if problem.has_edges else log_diagonal.new_ones(1, 1)
     coherency = shrink * off_diagonal + torch.eye(p, device=coupling.device)
     amplitude = (log_diagonal / 2).exp()
-    sparse = coherency * (amplitude[..., :, None] * amplitude[..., None, :])
-    return Draw(coupling, log_diagonal, shrink, coherency, sparse, integrate_factors(problem, sparse))
+    return shrink, coherency, coherency * (amplitude[..., :, None] * amplitude[..., None, :])
 
 
 def _shrink(off_diagonal: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """From posterior draws to a `Network`."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,11 +9,15 @@ import torch
 from pyro import poutine
 from torch import Tensor
 
+from lgm.devices import as_array
 from lgm.estimators.bayes import model
 from lgm.estimators.bayes.batch import Batch
 from lgm.estimators.bayes.guide import Guide
+from lgm.estimators.convex.likelihood import Ranks
+from lgm.estimators.convex.refit import Refitter
+from lgm.estimators.convex.task import Task
 from lgm.network import Network
-from lgm.spectra import Spectra, whittle
+from lgm.network.models import PrecisionModel
 from lgm.trust import Trust
 
 CHUNK = 50
@@ -58,35 +63,45 @@ def variational_chunks(problem: Batch, guide: Guide, n_draws: int, seed: int) ->
 
 
 def summarize(
-    spectra: Spectra, problem: Batch, chunks: Iterable[Chunk], trust: Trust, **extras: Any
+    task: Task, problem: Batch, chunks: Iterable[Chunk], converged: bool, diagnostics: dict[str, Any]
 ) -> Network:
-    """The network of one recording. Its graph holds the pairs that are more likely edges than not."""
+    """The network of one recording under the built-in model."""
     coherences, counts, couplings, log_diagonals = zip(*chunks, strict=True)
-    coherence = torch.cat(coherences)[:, 0]
-    probability = (coherence > max(trust.min_coherence, SHUT_COHERENCE)).double().mean(0)
-    distribution = torch.cat(counts).mean(0)[0, : int(problem.max_hidden) + 1]
-    n_hidden = int(distribution.argmax())
+    coherence = as_array(torch.cat(coherences)[:, 0])
+    is_edge = torch.as_tensor(edge_probability(coherence, task.trust) > 0.5, device=problem.pairs.device)
+    coupling = is_edge[:, None] * torch.stack(couplings).mean(0)
+    mean = model.sparse_precision(problem, coupling, torch.stack(log_diagonals).mean(0))[-1]
+    distribution = as_array(torch.cat(counts).mean(0)[0, : int(problem.max_hidden) + 1])
+    drawn = coherence if problem.has_edges else None
+    return posterior_network(task, as_array(mean[0]), drawn, distribution, converged, diagnostics)
 
-    coupling = (probability > 0.5)[:, None] * torch.stack(couplings).mean(0)
-    mean = model.build(problem, coupling, torch.stack(log_diagonals).mean(0))
-    sparse, loadings = mean.sparse[0].cpu().numpy(), mean.factors.loadings(n_hidden)[0].cpu().numpy()
-    low_rank, offset = whittle.low_rank_from_loadings(sparse, loadings), problem.offset[0].cpu().numpy()
-    # L comes from K alone, so that K − L is positive definite. The offset takes up the slight difference.
-    offset = offset + low_rank - whittle.low_rank_from_loadings(sparse + offset, loadings)
-    if problem.has_edges:
-        interval = np.quantile(coherence.cpu().numpy(), INTERVAL, axis=0)
-        extras["edge_probability"] = _symmetric(probability.cpu().numpy(), sparse.shape[-1])
-        extras["coherence_interval"] = _symmetric(interval, sparse.shape[-1])
-    return Network.from_fit(
-        spectra,
-        sparse,
-        low_rank,
-        n_hidden=n_hidden,
-        has_edges=problem.has_edges,
-        trust=trust,
-        offset=offset,
-        hidden_distribution=distribution.cpu().numpy(),
-        **extras,
+
+def edge_probability(coherence: np.ndarray, trust: Trust) -> np.ndarray:
+    """(E,) from draws (n, E) of the pairs' partial coherences."""
+    return np.mean(coherence > max(trust.min_coherence, SHUT_COHERENCE), axis=0)
+
+
+def posterior_network(
+    task: Task,
+    mean: np.ndarray,
+    coherence: np.ndarray | None,
+    distribution: np.ndarray,
+    converged: bool,
+    diagnostics: dict[str, Any],
+) -> Network:
+    """From the `mean` K (F, p, p), draws (n, E) of the `coherence` if there are edges, and the hidden count's
+    `distribution`. The graph holds the pairs that are more likely edges than not."""
+    p, known = mean.shape[-1], {"hidden_distribution": distribution}
+    if coherence is not None:
+        known["edge_probability"] = _symmetric(edge_probability(coherence, task.trust), p)
+        known["coherence_interval"] = _symmetric(np.quantile(coherence, INTERVAL, axis=0), p)
+    graph = known.get("edge_probability", np.zeros((p, p))) > 0.5
+    ranks = Ranks(int(distribution.argmax()) + task.blocks.n_references)
+    fit = Refitter(task.blocks, mean).as_it_is(graph, ranks, mean)
+    network = task.from_refit(fit, converged, {"penalty_limit": None, **diagnostics}, count_all=True)
+    assert isinstance(network.model, PrecisionModel)
+    return replace(network, model=replace(network.model, has_edges=coherence is not None)).with_uncertainty(
+        **known
     )
 
 

@@ -102,6 +102,12 @@ class Refitter:
     def fit(self, graph: np.ndarray, ranks: Ranks, start: np.ndarray) -> Refit:
         return refit_all([Request(self, graph, ranks, start)])[0]
 
+    def as_it_is(self, graph: np.ndarray, ranks: Ranks, K: np.ndarray) -> Refit:
+        """Another estimator's K on `graph`, with only the hidden variables fitted."""
+        likelihood, on_graph = self.likelihood(ranks), K * (graph | np.eye(len(graph), dtype=bool))
+        definite = _definite(self.tensor(hermitian(on_graph)), (1 / likelihood.prior).diag_embed())
+        return Refit(graph, ranks, likelihood.evaluate(definite), True)
+
     @torch.inference_mode()
     def estimates(self, fit: Refit, graph: np.ndarray) -> EdgeEstimates:
         """The edges of `graph`, which holds those of `fit`, one Newton step away and with L left free."""

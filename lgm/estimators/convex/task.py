@@ -67,6 +67,11 @@ class Task:
         return np.asarray((directions * np.sqrt(variances.clip(0))[:, None]) @ directions.conj().mT)
 
     @property
+    def to_standard(self) -> np.ndarray:
+        """(F, p, p) the factors that take a K of `blocks` to the scale of `lgm.standardize`."""
+        return outer(amplitudes(self.spectra) / self.blocks.scales)
+
+    @property
     def is_large(self) -> bool:
         return is_large(len(self.spectra.channels), self.device)
 
@@ -129,7 +134,7 @@ class Task:
         if self.blocks.convolutive is not None:
             precision = hermitian(np.linalg.inv(np.linalg.inv(precision) + self.blocks.convolutive))
         L = low_rank_from_loadings(K, loadings)
-        to_standard = outer(amplitudes(self.spectra) / self.blocks.scales)
+        to_standard = self.to_standard
         return Network.from_fit(
             self.spectra,
             K * to_standard,
