@@ -133,6 +133,9 @@ class JobSettings:
             yield ("trust.min_coherence",), "that selection keeps every edge of a convex solution."
         if str(value("estimator._target_")).startswith("lgm.") and value("estimator.inference") == "svi":
             yield ("estimator.warmup", "estimator.chains"), "it needs estimator.inference=nuts."
+        if value("estimator._target_") == "lgm.PyroEstimator" and value("estimator.inference") == "nuts":
+            of_svi = ("estimator.guide", "estimator.steps", "estimator.learning_rate")
+            yield of_svi, "it needs estimator.inference=svi."
         if value("spectrum._target_") == "lgm.TimeDomain":
             yield tuple(f"regions.{name}" for name in shipped.names("regions")), "spectrum=time has no lags."
         if self.experiment == "recovery":

@@ -35,6 +35,10 @@ def fit(
 ) -> Network:
     """The network of one recording between `fmin` and `fmax` Hz.
 
+        net = lgm.fit("rest.edf", fmin=8, fmax=13)
+
+    Dauwels et al., Inferring brain networks through graphical models with hidden variables.
+
     Args:
         source: MNE Raw or Epochs, a path, or an array (channels, samples) in any unit. It is not changed.
         sfreq: the rate of an array, or of a text file without a time column.

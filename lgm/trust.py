@@ -12,6 +12,8 @@ from lgm.errors import InputError
 class Trust:
     """EEG is never exactly sparse plus low rank, so unlimited trust keeps finding more in longer data.
 
+        net = lgm.fit(raw, trust=lgm.Trust(error_rate=0.01))
+
     Attributes:
         max_samples: the most effective samples that a frequency block counts for. None or inf: no cap.
         min_coherence: the weakest partial coherence, as a magnitude, that counts as an edge.

@@ -2,41 +2,34 @@
 
 import argparse
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyro
+import torch
 from harness import show
 from joblib import Parallel, delayed
 from matplotlib.figure import Figure
+from pyro.distributions import Normal
 from scipy.stats import binomtest
 
 import lgm
+from lgm.estimators.bayes import model
 from lgm.simulate import Simulation, from_spectrum, from_var
+from lgm.simulate.recovery import dice, score_network
+from lgm.simulate.trouble import with_twin
 
 BANDS = {"4-30 Hz": (4.0, 30.0), "8-13 Hz": (8.0, 13.0)}
 NO_CAP = lgm.Trust(max_samples=None)
 PROBABILITY_BINS = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
-FIRST_SEED = 1000
+FIRST_SEED = 52_000
 
 
 def fit(estimator: lgm.Estimator, truths: list[Simulation], band: tuple[float, float]) -> list[lgm.Network]:
     recordings = (lgm.load_recording(truth.data, sfreq=truth.sfreq) for truth in truths)
     return estimator.fit([lgm.compute_spectra(recording, {"band": band})["band"] for recording in recordings])
-
-
-def recovery(estimator: lgm.Estimator, simulate: Callable, band: str, n: int, **options: Any) -> pd.DataFrame:
-    truths = [simulate(19, 60, i % 5, seed=FIRST_SEED + i, **options) for i in range(n)]
-    rows = []
-    for truth, net in zip(truths, fit(estimator, truths, BANDS[band]), strict=True):
-        found, true = net.adjacency, truth.adjacency
-        f1 = np.nan if found is None else 2 * (found & true).sum() / (found.sum() + true.sum())
-        rows.append({"F1": f1, "count exact": net.n_hidden == truth.n_hidden, "converged": net.converged})
-    return pd.DataFrame(rows).assign(
-        estimator=type(estimator).__name__, simulator=simulate.__name__, band=band
-    )
 
 
 def calibration(band: str, n: int) -> pd.DataFrame:
@@ -71,6 +64,43 @@ def plot_reliability(pairs: pd.DataFrame, path: Path) -> None:
     figure.savefig(path, dpi=100)
 
 
+def gates(data: lgm.bayes.Data) -> None:
+    """The prior of `bayes_latent`, for Pyro's own inference."""
+    F, p, E = data.n_blocks, data.n_channels, data.n_pairs
+    level = pyro.sample("level", Normal(model.usual_level(p), model.LEVEL_SPREAD))
+    gate = pyro.sample("gate", Normal(level.expand(E), 1.0).to_event(1))
+    units = pyro.sample("units", Normal(torch.zeros(F, E, data.parts), 1.0).to_event(3))
+    usual = torch.full((F, p), model.LOG_DIAGONAL_MEAN)
+    log_diagonal = pyro.sample("log_diagonal", Normal(usual, model.LOG_DIAGONAL_SPREAD).to_event(2))
+    couplings = model.coupling_scale(gate, data.parts)[:, None] * units
+    lgm.bayes.whittle(data, lgm.bayes.positive_definite(data, couplings, log_diagonal))
+
+
+PATHS: dict[str, lgm.Estimator] = {
+    "`bayes_latent`": lgm.BayesianLatentGraph(),
+    "The same with `start=cold`": lgm.BayesianLatentGraph(start="cold"),
+    "Its prior under stock SVI": lgm.PyroEstimator(gates),
+}
+
+
+def by_paths(index: int) -> pd.DataFrame:
+    """One recording under each path. The last two of every four have a pair correlated at 0.95 or 0.995."""
+    truth = (from_spectrum, from_var)[index % 2](19, 60, index % 5, seed=FIRST_SEED + index)
+    truth = with_twin(truth, (0.95, 0.995)[index % 2], seed=index) if index % 4 > 1 else truth
+    rows, graphs = [], []
+    for name, estimator in PATHS.items():
+        began = time.process_time()
+        net = lgm.fit(truth.to_raw(), estimator=estimator, progress=False)
+        graphs.append(net.weights > 0)
+        scores = score_network(net, truth)
+        rows.append(
+            {"path": name, "F1": scores["f1"], "count exact": scores["hidden_exact"]}
+            | {"strong pair found": graphs[-1][0, -1] if index % 4 > 1 else np.nan}
+            | {"Dice with the first": dice(graphs[0], graphs[-1]), "CPU s": time.process_time() - began}
+        )
+    return pd.DataFrame(rows).set_index("path").astype(float)
+
+
 def against_nuts(draws: int) -> pd.DataFrame:
     truth = from_spectrum(8, 40, 1, n_edges=3, coherence=(0.3, 0.4), hidden_power=1, seed=FIRST_SEED)
     rows = []
@@ -91,7 +121,7 @@ def against_nuts(draws: int) -> pd.DataFrame:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checks", nargs="+", choices=["recovery", "calibration", "nuts"])
+    parser.add_argument("checks", nargs="+", choices=["calibration", "paths", "nuts"])
     parser.add_argument("--recordings", type=int, default=20, help="for each row")
     parser.add_argument("--draws", type=int, default=250, help="in each NUTS chain")
     parser.add_argument("--plot", type=Path, default=Path("reliability.png"))
@@ -99,20 +129,18 @@ def main() -> None:
     args = parser.parse_args()
     run, n = Parallel(args.jobs), args.recordings
 
-    if "recovery" in args.checks:
-        rivals = ((lgm.BayesianLatentGraph(), {"n_edges": None}), (lgm.BayesianFactors(), {"n_edges": 0}))
-        rows = run(
-            delayed(recovery)(estimator, simulate, band, n, **options)
-            for estimator, options in rivals
-            for simulate in (from_spectrum, from_var)
-            for band in BANDS
-        )
-        show(pd.concat(rows).groupby(["estimator", "simulator", "band"], sort=False).mean())
     if "calibration" in args.checks:
         pairs = pd.concat(run(delayed(calibration)(band, n) for band in BANDS))
         misses = pairs[pairs["edge"]].groupby("band")[["too low", "too high"]].mean()
         show(misses.assign(covered=1 - misses.sum(axis=1)))
+        sure = pairs[pairs["probability"] > PROBABILITY_BINS[-1]]
+        show(sure.groupby("band")["edge"].agg(["size", "mean"]))
         plot_reliability(pairs, args.plot)
+    if "paths" in args.checks:
+        show(
+            pd.concat(run(delayed(by_paths)(index) for index in range(n))).groupby("path", sort=False).mean(),
+            2,
+        )
     if "nuts" in args.checks:
         show(against_nuts(args.draws))
 

@@ -20,7 +20,7 @@ def test_importing_lgm_loads_nothing_heavy():
 
 
 def test_every_public_name_loads():
-    assert all(getattr(lgm, name).__name__ == name for name in lgm.__all__)
+    assert all(getattr(lgm, name).__name__.removeprefix("lgm.") == name for name in lgm.__all__)
 
 
 def test_a_path_a_raw_and_epochs_give_the_planted_network(tmp_path):

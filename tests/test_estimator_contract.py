@@ -51,7 +51,11 @@ def test_the_check_names_the_rule_that_is_broken(fault):
         lgm.check_estimator(Faulty(fault))
 
 
-@pytest.mark.parametrize("estimator", [*ESTIMATORS, lgm.RegionGraph(), lgm.Beamformer()], ids=named)
+@pytest.mark.parametrize(
+    "estimator",
+    [*ESTIMATORS, lgm.RegionGraph(), lgm.Beamformer(), lgm.PyroEstimator(lgm.bayes.horseshoe)],
+    ids=named,
+)
 def test_scikit_learn_clones_it(estimator):
     estimator = replace(estimator, trust=lgm.Trust(error_rate=0.01))
     copy = clone(estimator)

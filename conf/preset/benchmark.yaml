@@ -8,4 +8,4 @@ hydra:
   mode: MULTIRUN
   sweeper:
     params:
-      estimator: latent_glasso,glasso,bayes_latent,bayes_factor,partial_coherence,coherence,imcoh,wpli
+      estimator: latent_glasso,glasso,bayes_latent,horseshoe,bayes_factor,partial_coherence,coherence,imcoh,wpli

@@ -24,6 +24,8 @@ FEATURE_SETS = ("sparsity", "network", "regions", "band_power", "coherence", "ta
 class Design:
     """What to compare, and how.
 
+        design = Design(covariates=["age"], correction="fdr")
+
     Attributes:
         by: the column whose values are compared, "group" or "condition". None takes "group", or
             "condition" where there is one group only. Both together test each, and their interaction.

@@ -35,6 +35,8 @@ def evaluate(study: Study, design: Design | None = None) -> Evaluation:
     """Compare the study's groups, classify its people, and ask of each finding whether it holds.
 
     It reads no recording and fits no network: the checks use the study's control fits.
+
+        result = evaluate(study, Design(covariates=["age"]))
     """
     design = design or Design()
     study, bands = replace(study, recordings=design.relabelled(study.recordings)), tuple(study.bands)

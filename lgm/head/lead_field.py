@@ -17,6 +17,8 @@ BACKGROUND = ""
 class LeadField:
     """A head for `RegionGraph`.
 
+        head = lgm.LeadField.from_forward(forward, labels)
+
     Attributes:
         gain: (p, n), or (p, n, 3) for sources of free orientation, in the unit of the signals.
         channels: p names.

@@ -18,7 +18,7 @@ from lgm.network import Network
 from lgm.pipeline import Pipeline
 from lgm.progress import progress_line
 from lgm.recordings import Cohort, Preprocess, Recording
-from lgm.simulate import Simulation, from_head, from_spectrum, from_var
+from lgm.simulate import Simulation, from_dipoles, from_head, from_spectrum, from_var
 from lgm.simulate.head import template_fields
 from lgm.simulate.recovery import dice, score_network
 from lgm.simulate.trouble import add_source
@@ -56,7 +56,7 @@ def score_estimator(
     seeds = np.random.default_rng(seed).integers(2**32, size=repeats).tolist()
     cases: list[Callable[[], Scores]] = [
         partial(kind, simulated, index, own)
-        for kind in (_known, _edgeless, _loud, _through_head)
+        for kind in (_known, _edgeless, _loud, _through_head, _dipoles)
         for index, own in enumerate(seeds)
     ]
     if cohort is not None:
@@ -112,6 +112,12 @@ def _loud(pipeline: Pipeline, index: int, seed: int) -> Scores:
 def _through_head(pipeline: Pipeline, index: int, seed: int) -> Scores:
     truth = from_head(N_CHANNELS, SECONDS, index % 3, head=template_fields, seed=seed)
     yield "head_f1", str(seed), _scored(pipeline, truth)["f1"]
+
+
+def _dipoles(pipeline: Pipeline, index: int, seed: int) -> Scores:
+    truth = from_dipoles(seconds=SECONDS, seed=seed)
+    yield "dipoles_false", str(seed), _scored(pipeline, truth)["false_edges"]
+    yield "dipoles_held_out", *_held_out(pipeline, _recording(pipeline, truth.to_raw()))
 
 
 def _real(pipeline: Pipeline, source: Any, sfreq: float | None) -> Scores:

@@ -20,10 +20,12 @@ class Score(NamedTuple):
 BENCHMARK_SCORES = {
     "known_f1": Score("Known graphs: F1"),
     "known_hidden": Score("Hidden count exact", is_count=True),
-    "edgeless_false": Score("No edges: false edges", lower_is_better=True, is_count=True),
+    "edgeless_false": Score("No edges: false edges", digits=1, lower_is_better=True, is_count=True),
     "loud_f1": Score("Loud source: F1"),
     "head_f1": Score("Real head: F1"),
+    "dipoles_false": Score("Independent dipoles: edges", digits=1, lower_is_better=True, is_count=True),
     "known_held_out": Score("Known graphs: held-out gain", digits=3),
+    "dipoles_held_out": Score("Independent dipoles: held-out gain", digits=3),
     "halves_dice": Score("Real halves: Dice"),
     "halves_r": Score("Real halves: r of strengths"),
     "real_held_out": Score("Real EEG: held-out gain", digits=3),

@@ -44,6 +44,8 @@ class _From(Generic[Value]):
 class Network:
     """One band of one recording. Estimators build it with `from_fit`; docs/networks.md has every attribute.
 
+        table = lgm.fit(raw).to_dataframe()
+
     Attributes:
         nodes, positions: p names, and their places (p, 3) in metres if these are known.
         model: what was fitted.

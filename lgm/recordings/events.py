@@ -20,6 +20,8 @@ from lgm.recordings.timeline import Timeline
 class Around:
     """The epochs of `source` around an event. It can stand wherever a recording can.
 
+        net = lgm.fit(lgm.Around(raw, "stimulus", 0, 1))
+
     Attributes:
         event: the name of an annotation, an epoch's event or a trigger's code, or several. None for any.
         window: seconds from the event, up to but without the second. None for the whole of given epochs.

@@ -32,6 +32,8 @@ def load_recording(
 ) -> Recording:
     """Read, clean, filter and reference one recording. The source is never changed.
 
+        recording = lgm.load_recording("rest.edf")
+
     Args:
         source: MNE Raw or Epochs, a path, a BIDSPath, a (channels, samples) array, or a function that
             returns one of these.

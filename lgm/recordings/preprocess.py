@@ -16,6 +16,8 @@ LOWEST_HZ, HIGHEST_RATE = 0.01, 100_000
 class Preprocess:
     """Which signals are used, and how they are cleaned, filtered and referenced.
 
+        net = lgm.fit(raw, preprocess=lgm.Preprocess(reference="recorded"))
+
     Attributes:
         highpass, lowpass: the pass band in Hz, widened to hold every requested band. None for no filter.
         notch: a frequency, or several, to remove.

@@ -37,6 +37,12 @@ def compute_spectra(
     """The spectra of each band, from one pass of the copula and of the Fourier transform.
 
     The defaults are the Gaussian copula and multitaper. `seconds` keeps only that much, from the start.
+
+        spectra = lgm.compute_spectra(recording, {"alpha": (8, 13)})["alpha"]
+
+    Args:
+        recording: from `load_recording`.
+        bands: by name, the limits in Hz.
     """
     spectrum = spectrum or Multitaper()
     segments = first_segments(recording, spectrum, seconds)
@@ -54,6 +60,10 @@ def split_spectra(
     """(training, held-out) spectra of each band. The last quarter of the segments is held out.
 
     The copula, the removed directions, the blocks and their weights come from the training part alone.
+
+        training, held_out = lgm.split_spectra(recording, {"alpha": (8, 13)})["alpha"]
+
+    The arguments are those of `compute_spectra`.
     """
     spectrum = spectrum or Multitaper()
     segments = first_segments(recording, spectrum, seconds)

@@ -25,6 +25,10 @@ class GaussianCopula:
     Tied values share their mean rank, and dividing by n + 1 keeps both ends finite.
     Values outside the training range get the score of the nearest end.
 
+        net = lgm.fit(raw, copula=lgm.GaussianCopula(order="last"))
+
+    Liu, Lafferty and Wasserman, J Mach Learn Res 10:2295, 2009.
+
     Attributes:
         order: where the ranks are taken on the road from a recording to its spectra: "first", before the
             filter and the reference; "last", after them; or "linear", nowhere. "auto" lets the data choose.
@@ -63,7 +67,10 @@ class GaussianCopula:
 
 @dataclass(frozen=True)
 class NoCopula:
-    """Take the marginals to be Gaussian already, and only standardise them."""
+    """Take the marginals to be Gaussian already, and only standardise them.
+
+    net = lgm.fit(raw, copula=lgm.NoCopula())
+    """
 
     def scores(self, data: np.ndarray, training: np.ndarray | None = None) -> np.ndarray:
         fitted = data if training is None else training

@@ -71,7 +71,17 @@ class Spectrum:
 
 @dataclass(frozen=True)
 class Multitaper(Spectrum):
-    """Slepian tapers, which smooth over ± `time_bandwidth` / `segment_seconds` Hz."""
+    """Slepian tapers, which smooth over ± `time_bandwidth` / `segment_seconds` Hz.
+
+        net = lgm.fit(raw, spectrum=lgm.Multitaper(segment_seconds=4))
+
+    Thomson, Proc IEEE 70:1055, 1982.
+
+    Attributes:
+        segment_seconds: the length of the segments that the recording is cut into.
+        n_blocks: how many blocks of frequencies a band has. By default the amount of data decides.
+        time_bandwidth: NW, which gives 2NW − 1 tapers.
+    """
 
     time_bandwidth: float = 2.0
 
@@ -87,7 +97,16 @@ class Multitaper(Spectrum):
 
 @dataclass(frozen=True)
 class Welch(Spectrum):
-    """Hann windows of `window_seconds` that overlap by half within each segment."""
+    """Hann windows of `window_seconds` that overlap by half within each segment.
+
+        net = lgm.fit(raw, spectrum=lgm.Welch(window_seconds=2))
+
+    Welch, IEEE Trans Audio Electroacoust 15:70, 1967.
+
+    Attributes:
+        segment_seconds, n_blocks: as for `Multitaper`.
+        window_seconds: its inverse is the spacing of the frequencies.
+    """
 
     segment_seconds: float = 4.0
     window_seconds: float = 1.0
@@ -112,6 +131,8 @@ class TimeDomain(Spectrum):
     """The covariance of the band-limited signals as one real block, for the models that ignore time.
 
     By Parseval's theorem it is the real part of the untapered cross-spectrum, summed over the band.
+
+        net = lgm.fit(raw, spectrum=lgm.TimeDomain())
     """
 
     n_blocks: int | None = field(default=1, init=False)

@@ -57,7 +57,12 @@ class Blocks:
 
 
 def standardize(spectra: Spectra, subspace: Subspace | None = None) -> Blocks:
-    """The blocks of `spectra`, on their own subspace unless another is given."""
+    """The blocks of `spectra`, on their own subspace unless another is given.
+
+        blocks = lgm.standardize(spectra)  # blocks.matrices, blocks.offset, blocks.scales
+
+    The likelihood is that of Whittle, Ark Mat 2:423, 1953.
+    """
     subspace = subspace or spectra.subspace
     removed, weights = subspace.removed, subspace.weights
     scales = amplitudes(spectra)

@@ -48,6 +48,8 @@ def run_study(
 ) -> Study:
     """Fit every recording in every band. One that cannot be used is listed in `excluded`.
 
+        study = run_study(cohort, bands={"alpha": (8, 13)}, estimator=lgm.LatentGraphicalLasso())
+
     Args:
         regions: fits a network between regions too, where the recordings allow it. None for none.
         trust: for the lagged test of an estimator that states none of its own.

@@ -47,6 +47,8 @@ class NullFits:
 class Study:
     """The networks of a cohort, on the same channels, the same segments and the same length of clean data.
 
+        table = Study.load(run_folder).subjects_table()
+
     Attributes:
         recordings: a row per analysed recording: recording (unique), subject, group, condition, covariates.
         quality: for the same rows, numbers that follow the equipment and the cleaning. They describe only

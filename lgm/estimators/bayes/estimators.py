@@ -123,6 +123,10 @@ class BayesianLatentGraph(_Bayesian):
 
     Its networks have `edge_probability`, a 90% `coherence_interval` and a `hidden_distribution`.
 
+        net = lgm.fit(raw, estimator=lgm.BayesianLatentGraph(start="cold"))
+
+    The prior is a smooth spike and slab: George and McCulloch, J Am Stat Assoc 88:881, 1993.
+
     Args:
         inference: "svi", or "nuts" to sample from where SVI ended.
         max_steps: of SVI, which stops earlier once its ELBO has levelled off.
@@ -144,6 +148,10 @@ class BayesianFactors(_Bayesian):
 
     Its networks have a `hidden_distribution` and no graph. The arguments are those of
     `BayesianLatentGraph`, but the default start is diagonal.
+
+        net = lgm.fit(raw, estimator=lgm.BayesianFactors(max_hidden=8))
+
+    Minka, Automatic choice of dimensionality for PCA, NIPS 13, 2000.
     """
 
     has_edges = False

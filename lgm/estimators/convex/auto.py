@@ -27,6 +27,10 @@ RANGE_TOL = 1e-3
 class AutoSelection:
     """Penalties, edges and the hidden count from each recording alone.
 
+        net = lgm.fit(raw, estimator=lgm.LatentGraphicalLasso(lgm.AutoSelection(rank_price=1)))
+
+    Wasserman and Roeder, Ann Stat 37:2178, 2009.
+
     Attributes:
         rank_price: the penalty on hidden variables against that on edges. Higher gives more edges.
         rank_price_spread: the share by which it is lowered and raised to give the counts a range; 0 for none.

@@ -29,6 +29,13 @@ class ExtendedBIC:
     """The model on the convex path with the lowest −2 log-likelihood + parameters·log n + 4γ·edges·log p.
 
     The likelihood is that of K − L, refitted without penalty, and the parameters include those of L's rank.
+
+        net = lgm.fit(raw, estimator=lgm.LatentGraphicalLasso(lgm.ExtendedBIC(gamma=0.5)))
+
+    Foygel and Drton, NIPS 23, 2010.
+
+    Attributes:
+        gamma: from 0, which is the plain BIC, to 1. Higher gives fewer edges.
     """
 
     gamma: float = 0.5

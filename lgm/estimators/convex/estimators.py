@@ -24,6 +24,10 @@ CONTROL_TOL = 1e-4
 class LatentGraphicalLasso(Parameters):
     """A sparse graph less a low-rank part, from the convex problem of `lgm.solve`.
 
+        net = lgm.fit(raw, estimator=lgm.LatentGraphicalLasso())
+
+    Chandrasekaran, Parrilo and Willsky, Ann Stat 40:1935, 2012.
+
     Attributes:
         selection: how penalties are chosen; by default from each recording alone.
         alpha, beta: short for `selection=FixedPenalties(alpha, beta)`.
@@ -67,7 +71,12 @@ class LatentGraphicalLasso(Parameters):
 
 @dataclass(frozen=True)
 class GraphicalLasso(LatentGraphicalLasso):
-    """The same estimator and selection, with no hidden variables."""
+    """The same estimator and selection, with no hidden variables.
+
+        net = lgm.fit(raw, estimator=lgm.GraphicalLasso())
+
+    Friedman, Hastie and Tibshirani, Biostatistics 9:432, 2008.
+    """
 
     fits_hidden: ClassVar[bool] = False
 

@@ -14,6 +14,13 @@ class FixedPenalties:
     """The convex solution itself at α and β, for spectral matrices with unit diagonal.
 
     With one block, `penalize_diagonal=True`, α = λγ and β = λ, it is the paper's (6).
+
+        net = lgm.fit(raw, estimator=lgm.LatentGraphicalLasso(lgm.FixedPenalties(0.2, 0.35)))
+
+    Attributes:
+        alpha: the price of edges.
+        beta: the price of hidden variables; infinite for none.
+        penalize_diagonal: whether K's diagonal pays α too.
     """
 
     alpha: float

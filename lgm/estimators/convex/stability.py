@@ -17,6 +17,10 @@ from lgm.network import Network
 class StabilitySelection:
     """The edges that most halves of the segments agree on, at the lowest penalty where the halves agree.
 
+        net = lgm.fit(raw, estimator=lgm.LatentGraphicalLasso(lgm.StabilitySelection()))
+
+    Meinshausen and Bühlmann, J R Stat Soc B 72:417, 2010; Liu, Roeder and Wasserman, NIPS 23, 2010.
+
     Attributes:
         n_subsamples: random halves of the segments.
         threshold: the share of them in which a kept edge appears.

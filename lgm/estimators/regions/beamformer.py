@@ -25,6 +25,10 @@ class Beamformer(ThroughHead):
 
     Nothing explains leakage away, so a coupled pair also shows at its neighbours.
 
+        net = lgm.fit(raw, estimator=lgm.Beamformer(atlas="lobes"))
+
+    Van Veen et al., IEEE Trans Biomed Eng 44:867, 1997; Ewald et al., NeuroImage 60:476, 2012.
+
     Attributes:
         regularization: added to the covariance's diagonal, as a share of its mean.
         n_components: the principal components that stand for a region.

@@ -37,6 +37,8 @@ def bids_cohort(
 ) -> Cohort:
     """The recordings of a BIDS data set, with participants.tsv and sessions.tsv as covariates.
 
+        cohort = bids_cohort("ds004504", group="Group")
+
     Args:
         group: the column of participants.tsv with the groups. By default, the one named group, if any.
         task, session, run, subjects: use only these.

@@ -24,6 +24,8 @@ def table_cohort(path: str | Path, sfreq: float | None = None, pattern: str | No
 
     The table has the columns `path` (relative to the table) and `subject`, and may have `group` and
     `condition`. Other columns are covariates.
+
+        cohort = table_cohort("cohort.csv")
     """
     path = Path(path).expanduser()
     if pattern is not None:
@@ -58,6 +60,8 @@ def file_cohort(
     """Recordings without groups: a file, the files of a folder, a glob, or a list of these.
 
     Each file is a subject of its own, unless `pattern` says otherwise.
+
+        cohort = file_cohort("recordings/*.edf")
     """
     places = [Path(place).expanduser() for place in ([path] if isinstance(path, str | os.PathLike) else path)]
     if pattern is not None:

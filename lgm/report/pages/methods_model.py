@@ -11,6 +11,7 @@ MODELS = {
     "LatentGraphicalLasso": "a sparse matrix of edges less a low-rank matrix of hidden variables",
     "GraphicalLasso": "a sparse matrix with no hidden variables",
     "BayesianLatentGraph": "a sparse matrix of edges under a shrinkage prior, with hidden factors",
+    "PyroEstimator": "a sparse matrix of edges under the model's own prior, with hidden factors",
     "BayesianFactors": "that of a Bayesian factor model with no edges",
 }
 PAIRWISE = {
