@@ -12,25 +12,29 @@ from functools import cache
 import torch
 from threadpoolctl import ThreadpoolController
 
-_lock, _restore, _holders = threading.Lock(), ExitStack(), set[object]()
+_lock, _restore = threading.Lock(), ExitStack()
+# The threads that are inside, each with the count that PyTorch had before any was.
+_inside: dict[int, int] = {}
 
 
 @contextmanager
 def single_threaded() -> Iterator[None]:
-    """The settings are the whole process's, so the last of several calls to end puts them back."""
-    holder = object()
+    """Each thread puts PyTorch's count back as it leaves. BLAS's is the whole process's, so the last does."""
+    own = threading.get_ident()
+    if own in _inside:
+        yield
+        return
     with _lock:
-        if not _holders:
-            _restore.callback(torch.set_num_threads, torch.get_num_threads())
+        if not _inside:
             _restore.enter_context(_libraries().limit(limits=1))
-        _holders.add(holder)
+        _inside[own] = next(iter(_inside.values()), torch.get_num_threads())
         torch.set_num_threads(1)
     try:
         yield
     finally:
         with _lock:
-            _holders.remove(holder)
-            if not _holders:
+            torch.set_num_threads(_inside.pop(own))
+            if not _inside:
                 _restore.close()
 
 

@@ -11,12 +11,13 @@ from lgm.threads import single_threaded
 
 
 def thread_counts():
-    return {torch.get_num_threads(), *(pool["num_threads"] for pool in threadpool_info())}
+    return [torch.get_num_threads(), *(pool["num_threads"] for pool in threadpool_info())]
 
 
 @pytest.fixture
 def three_threads():
     before = torch.get_num_threads()
+    lgm.fit(from_spectrum(6, 20, 0).to_raw())  # so that all libraries are loaded
     with threadpool_limits(3):
         torch.set_num_threads(3)
         yield thread_counts()

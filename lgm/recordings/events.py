@@ -20,7 +20,7 @@ from lgm.recordings.timeline import Timeline
 class Around:
     """The epochs of `source` around an event. It can stand wherever a recording can.
 
-        net = lgm.fit(lgm.Around(raw, "stimulus", 0, 1))
+        net = lgm.fit(lgm.Around(raw, "stimulus", (0, 1)))
 
     Attributes:
         event: the name of an annotation, an epoch's event or a trigger's code, or several. None for any.

@@ -99,7 +99,8 @@ def solve(
 
     def deliver(values: Tensor, trailing: tuple[int, ...] = ()) -> Any:
         values = values.reshape((*shape, *trailing)).to(home)
-        return values if isinstance(S, Tensor) else values.numpy()[()]
+        # A tensor made in inference mode could not be changed, nor take part in autograd.
+        return values.clone() if isinstance(S, Tensor) else values.numpy()[()]
 
     block_shape = tuple(matrices.shape[-3:])
     return Solution(
@@ -124,8 +125,12 @@ def _solve(
     fit: LatentLikelihood, penalty: GroupLasso, start: Tensor | None, tol: float, max_iter: int, mixed: bool
 ) -> _Answers:
     rough = fit.ridge_diagonal(penalty.alpha.amax(dim=-2, keepdim=True) / fit.S.shape[1] ** 0.5)
+    usual = torch.diag_embed(START_SHARE * rough[:, :, 0]).to(fit.S.dtype)
     if start is None:
-        start = torch.diag_embed(START_SHARE * rough[:, :, 0]).to(fit.S.dtype)
+        start = usual
+    else:  # it must lie in the likelihood's domain
+        start = hermitian(start)
+        start = start.where((torch.linalg.cholesky_ex(start + fit.offset).info == 0)[..., None, None], usual)
     point, gap, n_iter = proximal_gradient(
         fit, penalty, start, tol, min(PROXIMAL_ITERATIONS, max_iter), mixed
     )

@@ -158,3 +158,14 @@ def test_the_gpu_agrees_with_the_cpu():
     S, alpha = sample(19, 3, True), np.array([0.1, 0.002])
     cpu, gpu = (lgm.solve(S, alpha, 0.3, 1e-9, device=device) for device in ("cpu", "cuda"))
     assert_allclose(gpu.sparse, cpu.sparse, atol=1e-4)
+
+
+def test_a_start_changes_the_effort_and_not_the_answer():
+    rows = torch.randn((40, 10), generator=torch.Generator().manual_seed(0)).double()
+    S = torch.corrcoef(rows.T + rows[:, 0])
+    cold = lgm.solve(S, 0.1, 0.3, 1e-8)
+    warm = lgm.solve(S, 0.1, 0.3, 1e-8, start=cold.sparse)
+    assert warm.converged and warm.n_iter < cold.n_iter
+    warm.sparse.sub_(cold.sparse)  # an ordinary tensor
+    assert warm.sparse.abs().max() < 1e-5
+    assert lgm.solve(S, 0.1, 0.3, start=-torch.eye(10)).converged
