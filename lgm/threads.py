@@ -12,30 +12,30 @@ from functools import cache
 import torch
 from threadpoolctl import ThreadpoolController
 
-_lock, _restore = threading.Lock(), ExitStack()
+_lock, _owns_blas = threading.Lock(), threading.Lock()
 # The threads that are inside, each with the count that PyTorch had before any was.
 _inside: dict[int, int] = {}
 
 
 @contextmanager
 def single_threaded() -> Iterator[None]:
-    """Each thread puts PyTorch's count back as it leaves. BLAS's is the whole process's, so the last does."""
+    """Each thread puts back what it set. BLAS's count is the whole process's, so only one thread sets it."""
     own = threading.get_ident()
-    if own in _inside:
+    with ExitStack() as stack:
+        if _owns_blas.acquire(blocking=False):
+            stack.callback(_owns_blas.release)
+            stack.enter_context(_libraries().limit(limits=1))
+        if own not in _inside:
+            with _lock:
+                _inside[own] = next(iter(_inside.values()), torch.get_num_threads())
+                torch.set_num_threads(1)
+            stack.callback(_leave, own)
         yield
-        return
+
+
+def _leave(thread: int) -> None:
     with _lock:
-        if not _inside:
-            _restore.enter_context(_libraries().limit(limits=1))
-        _inside[own] = next(iter(_inside.values()), torch.get_num_threads())
-        torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        with _lock:
-            torch.set_num_threads(_inside.pop(own))
-            if not _inside:
-                _restore.close()
+        torch.set_num_threads(_inside.pop(thread))
 
 
 @cache
