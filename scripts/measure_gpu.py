@@ -38,7 +38,9 @@ def solver(data: Path) -> Iterator[Row]:
         alpha = np.geomspace(0.15, 0.3, count)
 
         def solved(device: str, S: np.ndarray = blocks.matrices, alpha: np.ndarray = alpha) -> np.ndarray:
-            return lgm.solve(S, alpha, 0.35 * alpha * np.sqrt(S.shape[-1]), device=device).sparse
+            return lgm.solve(
+                S, alpha, 0.35 * alpha * np.sqrt(S.shape[-1]), mixed_precision=False, device=device
+            ).sparse
 
         times, (cpu, gpu) = on_both(solved)
         yield f"`lgm.solve`, {count} × {p} channels", *times, f"K within {np.abs(cpu - gpu).max():.0e}"
