@@ -2,6 +2,8 @@
 
 import dataclasses
 from dataclasses import dataclass
+from functools import partial
+from types import FunctionType
 from typing import Any
 
 
@@ -33,8 +35,12 @@ class Step:
 
 
 def _plain(value: Any) -> Any:
-    if dataclasses.is_dataclass(value):
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return Step.of(value)
+    if isinstance(value, partial):
+        return f"{_plain(value.func)} {value.keywords or ''}".strip()
+    if isinstance(value, type | FunctionType):  # whose own text holds an address in memory
+        return value.__name__
     if type(value) in (list, tuple):
         return type(value)(map(_plain, value))
     return value if value is None or isinstance(value, str | int | float) else str(value)

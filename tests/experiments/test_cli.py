@@ -16,7 +16,7 @@ def test_help_lists_the_choices_without_loading_the_numerical_libraries():
         "finally: print('loaded:', {'torch', 'mne', 'wandb', 'pandas', 'matplotlib'} & set(sys.modules))"
     )
     shown = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
-    assert "estimator: bayes_factor, bayes_latent, glasso, latent_glasso" in shown
+    assert "estimator: bayes_factor, bayes_latent, coherence, glasso, horseshoe" in shown
     assert "loaded: set()" in shown
 
 

@@ -38,6 +38,7 @@ def test_every_choice_names_real_code_with_its_real_defaults(group, option):
         default = parameters[key].default
         if repr(default) == "<factory>":  # an empty mapping, which the command line can only replace if null
             default = None
+        value = get_object(value["_target_"]) if isinstance(value, dict) and "_partial_" in value else value
         if is_default and default is not inspect.Parameter.empty and not str(value).startswith("${"):
             assert value == (list(default) if isinstance(default, tuple) else default), key
     if group != "data":

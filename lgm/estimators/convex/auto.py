@@ -21,6 +21,8 @@ from lgm.spectra.loudness import LOUDEST
 
 # The gap of the range's two solves. They only name candidates, which this settles to about one in a hundred.
 RANGE_TOL = 1e-3
+# The searches of a batch are all in memory at once.
+MOST_TOGETHER = 80
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +63,11 @@ class AutoSelection:
             raise InputError("rank_price_spread must be below 1.")
 
     def select(self, tasks: Sequence[Task]) -> list[Network]:
+        size = 1 if any(task.is_large for task in tasks) else MOST_TOGETHER
+        batches = (tasks[first : first + size] for first in range(0, len(tasks), size))
+        return [network for batch in batches for network in self._select(batch)]
+
+    def _select(self, tasks: Sequence[Task]) -> list[Network]:
         tasks = [replace(task, loudest=self.loudest) for task in tasks]
         solutions = solve_tasks(tasks, [self.penalties(task) for task in tasks])
         searches = begun([Search(task, solution) for task, solution in zip(tasks, solutions, strict=True)])
@@ -121,10 +128,8 @@ class AutoSelection:
     def _ends(self, searches: Sequence[Search]) -> dict[Search, Sequence[Search]]:
         """For each search, the two with hidden variables priced low and high. They start where it ended."""
         middles = [search for search in searches for _ in range(2)]
-        tasks, factors = (
-            [middle.task for middle in middles],
-            cycle(1 + self.rank_price_spread * np.array([-1, 1])),
-        )
+        tasks = [middle.task for middle in middles]
+        factors = cycle(1 + self.rank_price_spread * np.array([-1, 1]))
         penalties = [(alpha, beta * next(factors)) for alpha, beta in map(self.penalties, tasks)]
         tol = max([RANGE_TOL, *(task.tol for task in tasks)])
         solutions = solve_tasks(tasks, penalties, [middle.solution.sparse for middle in middles], tol=tol)

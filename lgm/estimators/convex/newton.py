@@ -36,8 +36,9 @@ def descend(fit: RankedLikelihood, entries: Entries, K: Tensor) -> tuple[State, 
         steps = _conjugate_gradients(entries, fit.hessian(state, damping), gradient.to(roots), roots).double()
         moves = entries.expand(steps)
         state = _line_search(fit, state, moves / (_lengths(moves, state) / LONGEST_STEP).clamp(min=1))
-        go_on = -(gradient * steps).sum(1) * fit.weights > TOLERANCE * (n / 2).sqrt()
-        if not go_on.all():
+        gains = -(gradient * steps).sum(1) * fit.weights
+        if not (go_on := gains > TOLERANCE * (n / 2).sqrt()).all():
+            arrived[active] = gains.isfinite()
             put(result, active, state)
             if not go_on.any():
                 return result, arrived

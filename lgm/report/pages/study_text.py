@@ -87,7 +87,7 @@ def _alerts(report: StudyReport) -> list[str]:
         alerts.append(f"{count(unconverged, 'fit')} did not converge, and should not be relied on.")
     if empty := [b for b in bands if b.n_empty >= len(report.study.recordings) / 2]:
         weakest = listing(f"{b.detectable:.2f} ({b.name})" for b in empty)
-        missed = f": a partial coherence below {weakest} could be missed" * (empty[0].detectable > 0)
+        missed = f": a partial coherence below {weakest} could be missed" * bool(empty[0].detectable > 0)
         alerts.append(
             f"Half or more of the graphs are empty in {listing(b.name for b in empty)}. That is not "
             f"evidence of no connections{missed}."
