@@ -31,8 +31,9 @@ def run(job: Job) -> Results:
         if each not in finished
     }
     opening = f"Compared {len(finished)} of {count(len(planned), 'job')} in {folder}."
+    overrides = {f"#{each.number}": " ".join(each.record["overrides"]) for each in finished}
     if finished[0].is_scored:
-        return rank_jobs({_name(each, private): each for each in finished}, missing, [opening])
+        return rank_jobs({_name(each, private): each for each in finished}, overrides, missing, opening)
     comparison = compare_variants(
         [_read(each, private) for each in finished],
         band=str(job.config.experiment.band or finished[0].record["primary_band"]),
@@ -47,7 +48,6 @@ def run(job: Job) -> Results:
         *(f"  Missing: {name}: {reason}" for name, reason in missing.items()),
     ]
     tables = {"comparison": comparison.table}
-    overrides = {f"#{each.number}": " ".join(each.record["overrides"]) for each in finished}
     page = comparison_page(comparison, figures, overrides, missing)
     return Results(summary, page, metrics, tables, logged=tables, figures=figures)
 

@@ -1,6 +1,6 @@
 """What `experiment=compare` makes of a sweep of benchmarks or recoveries: one ranking."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import pandas as pd
 
@@ -14,7 +14,9 @@ from .context import Results
 from .sweep import SweepJob
 
 
-def rank_jobs(jobs: Mapping[str, SweepJob], missing: Mapping[str, str], opening: Sequence[str]) -> Results:
+def rank_jobs(
+    jobs: Mapping[str, SweepJob], overrides: Mapping[str, str], missing: Mapping[str, str], opening: str
+) -> Results:
     """`jobs` are the finished ones by their public names, and `missing` says why the others are not."""
     scores = {name: _scores(job) for name, job in jobs.items()}
     for name, table in scores.items():
@@ -22,9 +24,8 @@ def rank_jobs(jobs: Mapping[str, SweepJob], missing: Mapping[str, str], opening:
             missing = {**missing, name: f"{count(len(reasons), 'case')} not scored. {reasons.iloc[0]}"}
     ranking = rank_estimators(scores)
     figures, tables = {"leaderboard": picture(plot_leaderboard(ranking))}, {"leaderboard": ranking}
-    overrides = {f"#{job.number}": " ".join(job.record["overrides"]) for job in jobs.values()}
     return Results(
-        [*opening, *leaderboard_summary(ranking), *(f"  Missing: {n}: {why}" for n, why in missing.items())],
+        [opening, *leaderboard_summary(ranking), *(f"  Missing: {n}: {why}" for n, why in missing.items())],
         leaderboard_page(ranking, figures, overrides, missing),
         {"compare/n_jobs": len(jobs)},
         tables,

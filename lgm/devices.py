@@ -26,6 +26,10 @@ def find_device(name: str) -> torch.device:
     return torch.device(name)
 
 
+def is_on_gpu(estimator: object) -> bool:
+    return str(getattr(estimator, "device", "cpu")).startswith("cuda")
+
+
 def is_large(n_rows: int, device: torch.device | str) -> bool:
     """Whether matrices of this size keep the device busy without a batch.
 

@@ -12,12 +12,13 @@ import pandas as pd
 from scipy.spatial.distance import squareform
 from tqdm import tqdm
 
+from lgm.devices import is_on_gpu
 from lgm.errors import InputError, InvalidFitError
 from lgm.estimators.convex.given_graph import network_from_graph
 from lgm.network import Network
 from lgm.pipeline import Pipeline
 from lgm.progress import progress_line
-from lgm.recordings import Cohort, Preprocess, Recording
+from lgm.recordings import Cohort, Recording
 from lgm.simulate import Simulation, from_dipoles, from_head, from_spectrum, from_var
 from lgm.simulate.head import template_fields
 from lgm.simulate.recovery import dice, score_network
@@ -50,9 +51,7 @@ def score_estimator(
         cohort: real recordings. Of these the first of each person is used, for `repeats` people at most.
         repeats: recordings of each simulated kind.
     """
-    # The settings that name a file's channels and events mean nothing to a simulation.
-    kept = {name: getattr(Preprocess(), name) for name in ("picks", "channels", "rename", "annotation")}
-    simulated = replace(pipeline, preprocess=replace(pipeline.preprocess, **kept))
+    simulated = replace(pipeline, preprocess=pipeline.preprocess.for_other_files())
     seeds = np.random.default_rng(seed).integers(2**32, size=repeats).tolist()
     cases: list[Callable[[], Scores]] = [
         partial(kind, simulated, index, own)
@@ -63,9 +62,7 @@ def score_estimator(
         rows = cohort.table["subject"].drop_duplicates().index
         for row in rows[np.linspace(0, len(rows) - 1, min(repeats, len(rows))).round().astype(int)]:
             cases.append(partial(_real, pipeline, cohort.sources[row], cohort.sfreq))
-    n_workers = (
-        1 if str(getattr(pipeline.estimator, "device", "")).startswith("cuda") else count_workers(n_jobs)
-    )
+    n_workers = 1 if is_on_gpu(pipeline.estimator) else count_workers(n_jobs)
     with progress_line(shown=False):
         results = run_tasks([partial(_unless_declined, case) for case in cases], n_workers)
         scored = list(tqdm(results, "Scoring", len(cases), leave=False, unit="case", disable=not progress))
@@ -116,8 +113,9 @@ def _through_head(pipeline: Pipeline, index: int, seed: int) -> Scores:
 
 def _dipoles(pipeline: Pipeline, index: int, seed: int) -> Scores:
     truth = from_dipoles(seconds=SECONDS, seed=seed)
-    yield "dipoles_false", str(seed), _scored(pipeline, truth)["false_edges"]
-    yield "dipoles_held_out", *_held_out(pipeline, _recording(pipeline, truth.to_raw()))
+    recording = _recording(pipeline, truth.to_raw())
+    yield "dipoles_false", str(seed), _scored(pipeline, truth, recording)["false_edges"]
+    yield "dipoles_held_out", *_held_out(pipeline, recording)
 
 
 def _real(pipeline: Pipeline, source: Any, sfreq: float | None) -> Scores:
@@ -142,8 +140,9 @@ def _recording(pipeline: Pipeline, source: Any, sfreq: float | None = None) -> R
     return pipeline.recording(pipeline.signals(source, sfreq))
 
 
-def _scored(pipeline: Pipeline, truth: Simulation) -> dict[str, Any]:
-    [network] = pipeline.fits(list(pipeline.spectra(_recording(pipeline, truth.to_raw())).values()))
+def _scored(pipeline: Pipeline, truth: Simulation, recording: Recording | None = None) -> dict[str, Any]:
+    recording = recording or _recording(pipeline, truth.to_raw())
+    [network] = pipeline.fits(list(pipeline.spectra(recording).values()))
     return score_network(network, truth)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -77,6 +77,10 @@ class Preprocess:
             raise InputError(f"reader_options must be written {{name: value}}, not {self.reader_options!r}.")
         if self.highpass and self.lowpass and self.highpass >= self.lowpass:
             raise InputError(f"highpass ({self.highpass} Hz) must be below lowpass ({self.lowpass} Hz).")
+
+    def for_other_files(self) -> "Preprocess":
+        """Without the settings that name the channels and annotations of one cohort's files."""
+        return replace(self, picks=None, channels=None, rename=None, annotation=None)
 
 
 def check_positive(name: str, value: object) -> None:

@@ -164,8 +164,7 @@ def plan_study(
 
 def plan_like(model: Plan, cohort: Cohort) -> Plan:
     """Another cohort under a plan's settings, less those that name things in the first cohort's files."""
-    preprocess = replace(model.settings.preprocess, picks=None, channels=None, rename=None, annotation=None)
-    settings = replace(model.settings, preprocess=preprocess)
+    settings = replace(model.settings, preprocess=model.settings.preprocess.for_other_files())
     surveys, unreadable = survey_cohort(cohort, settings)
     plan = Plan(cohort, settings, surveys, channels=model.channels).without(unreadable).cut_alike()
     plan = plan.without(too_short(cohort.table, plan.surveys, model.seconds))

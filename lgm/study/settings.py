@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from lgm.devices import is_on_gpu
 from lgm.errors import InputError
 from lgm.estimators.regions.through_head import ThroughHead
 from lgm.pipeline import Pipeline
@@ -42,8 +43,7 @@ class Settings(Pipeline):
 
     @property
     def uses_gpu(self) -> bool:
-        devices = (getattr(step, "device", "cpu") for step in (self.estimator, self.regions))
-        return any(str(device).startswith("cuda") for device in devices)
+        return is_on_gpu(self.estimator) or is_on_gpu(self.regions)
 
     def run(self, tasks: Sequence[Callable[[], Result]]) -> Iterator[Result]:
         """Each task's result in order, from the scheduler's workers or from this machine's."""

@@ -1,4 +1,4 @@
-"""Running independent tasks on several cores or machines, one thread each."""
+"""Running independent tasks on several cores, one thread each."""
 
 import multiprocessing
 import os

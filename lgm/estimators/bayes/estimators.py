@@ -14,7 +14,7 @@ from lgm.devices import find_device
 from lgm.errors import ConvergenceWarning, InputError
 from lgm.estimators.bayes.batch import Batch
 from lgm.estimators.bayes.nuts import run_nuts
-from lgm.estimators.bayes.posterior import Chunk, summarize, variational_chunks
+from lgm.estimators.bayes.posterior import Chunk, summarize, variational_chunks, warn_if_unconverged
 from lgm.estimators.bayes.svi import run_svi
 from lgm.estimators.convex import LatentGraphicalLasso
 from lgm.estimators.convex.task import Task
@@ -76,10 +76,7 @@ class _Bayesian(Parameters):
         for batch in _batches(blocks):
             chosen = [tasks[i] for i in batch], [starts[i] for i in batch]
             networks.update(zip(batch, self._fit_batch(*chosen), strict=True))
-        if n_failed := sum(not network.converged for network in networks.values()):
-            remedy = "max_steps" if self.inference == "svi" else "warmup and draws"
-            message = f"{n_failed} of {len(networks)} Bayesian fits did not converge. Raise {remedy}."
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        warn_if_unconverged(list(networks.values()), self.inference, "max_steps")
         return [networks[i] for i in range(len(networks))]
 
     def _starts(self, tasks: Sequence[Task]) -> list[np.ndarray]:

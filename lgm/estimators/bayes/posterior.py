@@ -1,6 +1,7 @@
 """From posterior draws to a `Network`."""
 
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from pyro import poutine
 from torch import Tensor
 
 from lgm.devices import as_array
+from lgm.errors import ConvergenceWarning
 from lgm.estimators.bayes import model
 from lgm.estimators.bayes.batch import Batch
 from lgm.estimators.bayes.guide import Guide
@@ -110,3 +112,10 @@ def _symmetric(values: np.ndarray, p: int) -> np.ndarray:
     upper = np.zeros((*values.shape[:-1], p, p))
     upper[..., *np.triu_indices(p, 1)] = values
     return upper + upper.mT
+
+
+def warn_if_unconverged(networks: Sequence[Network], inference: str, steps_setting: str) -> None:
+    if n_failed := sum(not network.converged for network in networks):
+        remedy = steps_setting if inference == "svi" else "warmup and draws"
+        message = f"{n_failed} of {len(networks)} Bayesian fits did not converge. Raise {remedy}."
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)

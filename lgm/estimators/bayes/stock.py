@@ -1,6 +1,5 @@
 """Any model made of `parts`, under Pyro's own inference."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from numbers import Integral
@@ -16,9 +15,10 @@ from pyro.ops.stats import effective_sample_size, split_gelman_rubin
 from pyro.optim import ClippedAdam
 from torch import Tensor
 
-from lgm.errors import ConvergenceWarning, InputError, InvalidFitError
+from lgm.errors import InputError, InvalidFitError
 from lgm.estimators.bayes.nuts import MAX_R_HAT, MAX_TREE_DEPTH, MIN_ESS
 from lgm.estimators.bayes.parts import K_SITE, Data, network_from_draws
+from lgm.estimators.bayes.posterior import warn_if_unconverged
 from lgm.estimators.parameters import Parameters
 from lgm.network import Network
 from lgm.progress import now_doing, progress_line
@@ -78,10 +78,7 @@ class PyroEstimator(Parameters):
     def fit(self, spectra: Sequence[Spectra]) -> list[Network]:
         """One network for each of `spectra`, with its posterior fields."""
         networks = [self._network(Data.of(one, self.trust, self.max_hidden)) for one in spectra]
-        if n_failed := sum(not network.converged for network in networks):
-            remedy = "steps" if self.inference == "svi" else "warmup and draws"
-            message = f"{n_failed} of {len(networks)} Bayesian fits did not converge. Raise {remedy}."
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        warn_if_unconverged(networks, self.inference, "steps")
         return networks
 
     def _network(self, data: Data) -> Network:
