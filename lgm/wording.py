@@ -37,7 +37,8 @@ def interval(estimate: Sequence[float | None] | None, digits: int = 2) -> str:
 
 def brief_interval(estimate: Sequence[float]) -> str:
     """The same, with the decimals that show the interval's width to two digits."""
-    width = estimate[2] - estimate[1]
+    if math.isnan(width := estimate[2] - estimate[1]):
+        return interval(estimate, 3)
     return interval(estimate, min(6, max(1, 1 - math.floor(math.log10(width)))) if width > 1e-9 else 1)
 
 

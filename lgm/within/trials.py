@@ -36,6 +36,8 @@ if TYPE_CHECKING:
 
 # Two sets of three can be dealt in only 20 ways.
 FEWEST_TRIALS = 4
+# With fewer in a set, the jackknife's intervals are too narrow. The permutations need no such limit.
+FEWEST_FOR_INTERVALS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -263,6 +265,8 @@ def _tested(
     # The interval is that of a² − b², which is (a − b)(a + b).
     middle, _, high = mean_differences(added[is_first], added[~is_first], False, design.level, is_count=False)
     estimate, margin = means[0] - means[1], np.sqrt(inflation) * (high - middle) / means.sum(axis=0)
+    if min(is_first.sum(), (~is_first).sum()) < FEWEST_FOR_INTERVALS:
+        margin = np.full_like(margin, np.nan)
     table = pairs.assign(
         higher=np.where(estimate > 0, *names),
         **{f"mean_{name}": own for name, own in zip(names, means, strict=True)},

@@ -43,6 +43,12 @@ def test_an_evoked_response_and_a_louder_set_are_no_difference(epochs):
     assert not lgm.contrast(epochs[::2], second).table["significant"].any()
 
 
+def test_a_few_trials_get_p_values_and_no_intervals(epochs):
+    table = lgm.contrast(epochs[:6], epochs[6:40], n_permutations=99).table
+    assert table[["low", "high"]].isna().all().all()
+    assert table[["estimate", "p_corrected"]].notna().all().all()
+
+
 def test_random_splits_rarely_differ(epochs):
     estimator, found = lgm.LatentGraphicalLasso(alpha=0.2, beta=0.4), []
     for seed in range(8):
