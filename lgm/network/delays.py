@@ -13,6 +13,8 @@ from scipy import linalg, optimize
 from lgm.spectra import Spectra
 
 MAX_STEPS = 20
+# The spread of the eigenvalues that Gauss-Newton steps cross quickly.
+EASY_RANGE = 30.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +86,22 @@ class Aligned:
         weighted = inverse @ patterns
         fit = np.linalg.pinv(patterns.mT @ weighted, 1e-12, hermitian=True) @ weighted.mT
         return inverse - weighted @ fit, fit
+
+    def approached(self, least_gain: float) -> "Aligned":
+        """Fitted from afar. A loud source flattens the misfit but for a narrow well about the true delays.
+
+        So the loud directions are turned down, which delays commute with, and let back in stages.
+        """
+        values, vectors = np.linalg.eigh(self.recorded)
+        cap, delays = (
+            EASY_RANGE * np.median(values[:, self.lost.shape[1] :], axis=1, keepdims=True),
+            self.delays,
+        )
+        while np.median(values[:, -1:] / cap) > 1:
+            quieter = (vectors * np.minimum(values, cap)[:, None]) @ vectors.conj().mT
+            delays = replace(self, recorded=quieter, delays=delays).fitted(least_gain).delays
+            cap = cap * EASY_RANGE
+        return replace(self, delays=delays).fitted(least_gain)
 
     def fitted(self, least_gain: float = 1.0) -> "Aligned":
         """With better delays, by Gauss-Newton steps until one gains less chi-square than `least_gain`."""

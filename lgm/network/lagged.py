@@ -121,7 +121,7 @@ def _allowing_for_delays(
     # Delays with a reference after them can mimic any one lagged pair, so it takes several to show them.
     plausible = marked.sum() // 2 > 1 and _misfit(evidence, bounds) > chance
     if plausible and (mixed := aligned.referenced_afterwards()):
-        mixed = mixed.fitted(least_gain)
+        mixed = mixed.approached(least_gain)
         # Delays near zero lose the same directions, so the gain is that of the delays alone. An F test sets
         # it against what their free numbers and the reference's would gain from the misfit that is left.
         before = _misfit(Evidence.of(replace(mixed, delays=mixed.delays / 100)), bounds)

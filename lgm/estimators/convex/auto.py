@@ -14,6 +14,7 @@ import numpy as np
 from lgm.errors import InputError
 from lgm.estimators.convex.consensus import Range, checked_web, consensus
 from lgm.estimators.convex.refit import STRONG_PAIR
+from lgm.estimators.convex.rivals import Contest
 from lgm.estimators.convex.search import Search, begun
 from lgm.estimators.convex.task import Task, certificate, solve_tasks
 from lgm.network import Network
@@ -40,7 +41,7 @@ class AutoSelection:
         loudest: the most variance, against the median direction's, that a direction adds to the scale.
         max_edge_share: where edges explain more of a typical channel's power, the screen decides.
         min_redundancy: where the data give fewer numbers for each one in K, rival graphs are sought.
-        rival_margin: an edge must be in every rival that costs up to so many edges more than the best.
+        rival_margin: a rival model that costs up to so many edges more than the best is its equal.
     """
 
     rank_price: float = 0.8
@@ -69,8 +70,7 @@ class AutoSelection:
 
     def _select(self, tasks: Sequence[Task]) -> list[Network]:
         tasks = [replace(task, loudest=self.loudest) for task in tasks]
-        solutions = solve_tasks(tasks, [self.penalties(task) for task in tasks])
-        searches = begun([Search(task, solution) for task, solution in zip(tasks, solutions, strict=True)])
+        searches = self._screened(tasks)
         tested = {search: self._by_tests(search) for search in searches}
         webs = [search for search in searches if not self._tests_decide(tested[search])]
         ends = self._ends([search for search in webs if search.task.fits_hidden and self.rank_price_spread])
@@ -86,6 +86,10 @@ class AutoSelection:
         n_blocks, p, _ = task.blocks.matrices.shape
         unit = math.hypot(self.penalty_floor, self.penalty_noise / math.sqrt(np.mean(task.blocks.n_samples)))
         return unit * math.sqrt(n_blocks), self.rank_price * unit * math.sqrt(p)
+
+    def _screened(self, tasks: Sequence[Task]) -> Sequence[Search]:
+        solutions = solve_tasks(tasks, [self.penalties(task) for task in tasks])
+        return begun([Search(task, solution) for task, solution in zip(tasks, solutions, strict=True)])
 
     def _tests_decide(self, tested: Range | None) -> bool:
         """A web of strong edges acts like a hidden variable, and no test tells the two apart."""
@@ -121,9 +125,8 @@ class AutoSelection:
     def _by_tests(self, search: Search) -> Range | None:
         if search.first.edge_share >= self.max_edge_share:
             return None
-        crowded = self.min_redundancy * search.task.fits_hidden
-        best = search.by_tests(self.max_edge_share)
-        return consensus(search, best, crowded, self.rival_margin, self.max_edge_share)
+        contest = Contest(lambda task: self._screened([task])[0], self.max_edge_share, self.rival_margin)
+        return consensus(search, contest, self.min_redundancy * search.task.fits_hidden)
 
     def _ends(self, searches: Sequence[Search]) -> dict[Search, Sequence[Search]]:
         """For each search, the two with hidden variables priced low and high. They start where it ended."""

@@ -6,12 +6,11 @@ import numpy as np
 from scipy.special import chdtri
 
 from lgm.estimators.convex.refit import Refit
-from lgm.estimators.convex.relevance import FIRST_COHERENCE, relevant_edges
+from lgm.estimators.convex.rivals import Contest
 from lgm.estimators.convex.search import Search
 from lgm.network.limits import ENOUGH_REDUNDANCY, redundancy
-from lgm.spectra.whittle import partial_coherence
 
-# With more, rivals seldom mend a known graph, and on real EEG they never agree. Their time grows as p⁶.
+# With more, rivals seldom mend a known graph, and on real EEG they never agree.
 MOST_CHANNELS = 15
 
 
@@ -34,13 +33,12 @@ class Range(NamedTuple):
         return self.low, self.middle, self.high
 
 
-def consensus(
-    search: Search, fit: Refit, min_redundancy: float, margin: float, max_edge_share: float
-) -> Range:
-    """The edges of all models that cost at most `margin` edges more than the best.
+def consensus(search: Search, contest: Contest, min_redundancy: float) -> Range:
+    """The winner of the `contest`; or, if the channels are crowded, the edges that all its equals have.
 
     The range runs from the edges of all models that were tried to those of the best.
     """
+    fit = contest.winner(search)
     if not fit.n_edges or _redundancy(search, fit) >= min_redundancy:
         return Range(fit, fit, fit)
     is_few = _distinct_channels(search, fit) <= MOST_CHANNELS
@@ -48,18 +46,17 @@ def consensus(
     best = min(models, key=search.cost)
     # So few channels could not show one more hidden variable, so the tests cannot exclude it.
     is_full = _redundancy(search, best, n_more=1) < ENOUGH_REDUNDANCY
-    limit = search.cost(best) + margin * search.edge_prices(fit.n_edges)[-1]
-    if is_few and is_full and best.edge_share < max_edge_share:  # a web is the screen's to decide
+    if is_few and is_full and best.edge_share < contest.web:  # a web is the screen's to decide
         if _fits_better(search, models[-1], best):
             best = models[-1]
         best = _pruned(search, best)
-    agreed = best.graph & np.all([model.graph for model in models if search.cost(model) <= limit], axis=0)
+    agreed = best.graph & np.all([model.graph for model in contest.equals(search, models)], axis=0)
     lasting = best.graph & np.all([model.graph for model in models], axis=0)
     is_checked = not is_few or _can_fail(search, best)
     if not is_checked:
         agreed = lasting = lasting & best.strong_pairs
     if is_full:
-        low = search.with_ranks_held(lasting, best.ranks._replace(strong=best.ranks.strong + 1))
+        low = search.with_ranks_held(lasting, best.ranks.plus(1))
     else:
         low = search.refitter.fit(lasting, models[-1].ranks, best.K)
     return Range(low, search.refitter.fit(agreed, best.ranks, best.K), best, len(models) - 1, is_checked)
@@ -83,14 +80,9 @@ def _can_fail(search: Search, fit: Refit) -> bool:
 
 
 def _second_opinions(search: Search, fit: Refit) -> list[Refit]:
-    """The models that a search from all pairs finds, with the hidden variables of `fit` and with one more."""
-    refit = search.refitter.fit
-    start = refit(fit.strong_pairs, fit.ranks, fit.K).K
-    opinions = []
-    for ranks in (fit.ranks, fit.ranks._replace(strong=fit.ranks.strong + 1)):
-        K = relevant_edges(search.refitter, ranks, start)
-        opinions.append(search.settle(refit(partial_coherence(K) > FIRST_COHERENCE / 2, ranks, K), ranks))
-    return [search.noted("from all pairs", opinion) for opinion in opinions]
+    """The models that grow from the strong pairs alone, with the hidden variables of `fit` and one more."""
+    starts = (search.refitter.fit(fit.strong_pairs, fit.ranks.plus(more), fit.K) for more in (0, 1))
+    return [search.noted("grown anew", search.exchanged(search.settle(one, one.ranks))) for one in starts]
 
 
 def _fits_better(search: Search, rival: Refit, best: Refit) -> bool:

@@ -24,6 +24,9 @@ class Ranks(NamedTuple):
     strong: int
     weak: int = 0
 
+    def plus(self, n_strong: int) -> "Ranks":
+        return Ranks(self.strong + n_strong, self.weak)
+
 
 class State(NamedTuple):
     """Some blocks at one K.

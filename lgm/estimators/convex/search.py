@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtri
 
+from lgm.estimators.convex import exchange
 from lgm.estimators.convex.counting import gain, noise_gain
 from lgm.estimators.convex.likelihood import Ranks
 from lgm.estimators.convex.refit import Refit, Refitter, Request, refit_all, usable_diagonal
@@ -22,6 +23,8 @@ OPEN_ROUNDS = 6
 RIVAL_ROUNDS = 3
 # An absent edge is tried if its score has this p-value. The tests of `_passing` decide.
 WORTH_TRYING = 0.01
+# The moves that are planned between two refits.
+MOVES_A_ROUND = 8
 
 
 class Search:
@@ -54,7 +57,7 @@ class Search:
     def first_request(self, start: np.ndarray | None) -> Request:
         # The convex problem's offset is at least the refit's, so this K + C need not be definite.
         K, root = self.solution.sparse, self.task.root
-        ranks = self._standing_out(
+        ranks = self.standing_out(
             np.linalg.eigvalsh(root @ (K + self.blocks.offset) @ root)[:, ::-1], self.most
         )
         return Request(self.refitter, self.screened, ranks, K if start is None else start)
@@ -67,55 +70,41 @@ class Search:
         while (failing := graph & (statistics < self._bound(graph.sum() // 2))).any():
             graph = graph & ~failing
         for _ in range(OPEN_ROUNDS):
-            ranks = self._standing_out(fit.d, self.most)
+            ranks = self.standing_out(fit.d, self.most)
             if ranks == fit.ranks and np.array_equal(graph, fit.graph):
                 break
             fit = self.refitter.fit(graph, ranks, fit.K)
         return fit
 
-    def by_tests(self, max_edge_share: float) -> Refit:
-        """Let edges enter and leave by their tests, and then let the rivals of that model compete with it.
-
-        The search ends early where the edges have grown into a web, which fewer hidden variables only add to.
-        """
-        ranks = self.settle(self.first, self.most, extend=False).ranks
-        start = self.first if ranks == self.first.ranks else self._refit(self.screened, ranks)
-        best = self.noted("tested", self.settle(start, self.most, web=max_edge_share))
-        # A few edges can stand in for a hidden variable.
-        bare = self.settle(self._refit(np.zeros_like(self.screened), best.ranks), self.most, extend=False)
-        if self.cost(self.noted("no edges", bare)) < self.cost(best):
-            best = self.settle(bare, self.most)
-        most = self.most._replace(weak=best.ranks.weak + 1)
-        if (ranks := self._standing_out(best.d, most)).weak > best.ranks.weak:
-            # The edges that entered have learnt to imitate that direction, so start without them.
-            rival = self.noted(
-                "one more weak direction", self.settle(self._refit(self.screened, ranks), most)
-            )
-            best = min(best, rival, key=self.cost)
-        while best.ranks.strong > self.blocks.n_references and best.edge_share < max_edge_share:
-            # A hub, a strong pair or several missed edges look like one hidden variable.
-            fewer = best.ranks._replace(strong=best.ranks.strong - 1)
-            rival = self.settle(
-                self._refit(best.graph | self.screened, fewer), fewer, self.cost(best), web=max_edge_share
-            )
-            if self.cost(self.noted("one hidden variable fewer", rival)) >= self.cost(best):
-                break
-            best = rival
-        return best
+    def exchanged(self, fit: Refit) -> Refit:
+        """Where moves of edges lead from `fit`, for as long as they pass the tests and lower the cost."""
+        if len(fit.graph) > exchange.MOST_CHANNELS or not fit.n_edges:
+            return fit
+        prices = self.information * self.edge_prices(math.comb(len(fit.graph), 2))
+        for _ in range(OPEN_ROUNDS):
+            path = exchange.Quadratic(self.refitter, fit).path(fit.graph, prices, MOVES_A_ROUND)
+            while path:
+                trial = self.settle(self.refitter.fit(path[-1], fit.ranks, fit.K), fit.ranks, extend=False)
+                if self.cost(trial) < self.cost(fit) and (trial.graph != fit.graph).any():
+                    break
+                path = path[: len(path) // 2]  # the quadratic model was followed too far
+            else:
+                return fit
+            fit = trial
+        return fit
 
     def with_ranks_held(self, graph: np.ndarray, ranks: Ranks) -> Refit:
         """The edges of `graph` that still pass their tests beside so many hidden variables."""
-        fit = self._refit(graph, ranks)
+        fit = self.afresh(graph, ranks)
         while not np.array_equal(graph := self._passing(fit, fit.graph), fit.graph):
-            fit = self._refit(graph, ranks)
+            fit = self.afresh(graph, ranks)
         return fit
 
     def best_rank(self) -> Refit:
         """The fit of all screened edges in which each rank gains more than noise could."""
         best = self.first
         while best.ranks.strong > self.blocks.n_references:
-            fewer = best.ranks._replace(strong=best.ranks.strong - 1)
-            rival = self._refit(self.screened, fewer)
+            rival = self.afresh(self.screened, best.ranks.plus(-1))
             if self.cost(rival) >= self.cost(best):
                 break
             best = rival
@@ -137,7 +126,8 @@ class Search:
         bounds = self._bound(np.arange(1, n_edges + 1))
         return np.maximum(bounds / self.information, self.trust.min_coherence**2)
 
-    def _refit(self, graph: np.ndarray, ranks: Ranks) -> Refit:
+    def afresh(self, graph: np.ndarray, ranks: Ranks) -> Refit:
+        """A refit that starts at the convex solution."""
         return self.refitter.fit(graph, ranks, self.solution.sparse)
 
     def settle(
@@ -152,7 +142,7 @@ class Search:
             if (step == RIVAL_ROUNDS) if cost >= to_beat else (step > 1 and fit.edge_share >= web):
                 break
             graph = self._passing(fit, fit.graph | self._wanted(fit) if extend and is_open else fit.graph)
-            ranks = self._standing_out(fit.d, most) if is_open else fit.ranks
+            ranks = self.standing_out(fit.d, most) if is_open else fit.ranks
             if ranks == fit.ranks and np.array_equal(graph, fit.graph):
                 break
             last, fit = fit, self.refitter.fit(graph, ranks, fit.K)
@@ -196,7 +186,7 @@ class Search:
         """The chi-square that each of so many edges must pass, by Benjamini and Hochberg's rule."""
         return chdtri(self.degrees, self.trust.error_rate * n_edges / math.comb(len(self.screened), 2))
 
-    def _standing_out(self, d: np.ndarray, most: Ranks) -> Ranks:
+    def standing_out(self, d: np.ndarray, most: Ranks) -> Ranks:
         """How many of the falling `d` (F, p) are stronger, and how many weaker, than noise could be."""
         blocks, gains, m = self.blocks, gain(d).mean(axis=0), self.trust.capped(self.blocks.n_samples)
         strong, weak = blocks.n_references, 0

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -17,7 +17,7 @@ from lgm.estimators.convex.scale import ConvexInput, convex_input, on_quiet_scal
 from lgm.network import Network
 from lgm.progress import now_doing
 from lgm.solver import Solution, solve
-from lgm.spectra import Spectra
+from lgm.spectra import Spectra, Subspace
 from lgm.spectra.loudness import LOUDEST, outer
 from lgm.spectra.whittle import (
     Blocks,
@@ -74,6 +74,22 @@ class Task:
     @property
     def is_large(self) -> bool:
         return is_large(len(self.spectra.channels), self.device)
+
+    def on_channels(self, kept: np.ndarray) -> "Task":
+        """With these channels alone, which keep their reference. Removed directions are now at most weak."""
+        spectra, reference = self.spectra, self.spectra.subspace.reference[kept]
+        fewer = replace(
+            spectra,
+            coefficients=spectra.coefficients[..., kept],
+            channels=tuple(spectra.channels[index] for index in kept),
+            subspace=replace(
+                Subspace.whole(len(kept)), reference=reference / np.linalg.norm(reference, axis=0)
+            ),
+            positions=None,
+            common_mode=None,
+            linear=None,
+        )
+        return replace(self, spectra=fewer)
 
     def solve(self, alpha: Any, beta: Any, **options: Any) -> Solution:
         blocks = self.convex.blocks
