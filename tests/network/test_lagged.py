@@ -5,6 +5,7 @@ import lgm
 from lgm.network.lagged import find_lagged_edges
 from lgm.simulate import from_dipoles
 from lgm.simulate.processing import sample_in_turn
+from lgm.simulate.trouble import add_source
 
 
 def lagged_in(data, band=(4, 30)):
@@ -82,6 +83,12 @@ def test_pairs_are_found_beside_an_amplifiers_delays_or_a_loud_source(change):
 def test_channels_sampled_in_turn_give_no_lagged_edges(reference):
     recordings = (reference(in_turn(from_dipoles(seed=seed).data, seed)) for seed in range(8))
     assert sum(lagged_in(data).lagged.sum() // 2 for data in recordings) <= 1
+
+
+def test_an_amplifiers_delays_are_found_beside_a_loud_source():
+    for seed in range(8):
+        data = in_turn(add_source(from_dipoles(seed=seed).data, 30, seed=seed), seed)
+        assert not lagged_in(data - data.mean(axis=0)).lagged.any()
 
 
 def test_a_lone_pair_needs_a_lag_of_over_one_sample():

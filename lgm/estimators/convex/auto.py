@@ -51,7 +51,7 @@ class AutoSelection:
     loudest: float = LOUDEST
     max_edge_share: float = 0.25
     min_redundancy: float = 3.5
-    rival_margin: float = 2.0
+    rival_margin: float = 3.0
 
     def __post_init__(self) -> None:
         for setting in fields(self):

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtri
 
 from lgm.estimators.convex.refit import Refit
 from lgm.estimators.convex.rivals import Contest
@@ -43,12 +42,10 @@ def consensus(search: Search, contest: Contest, min_redundancy: float) -> Range:
         return Range(fit, fit, fit)
     is_few = _distinct_channels(search, fit) <= MOST_CHANNELS
     models = [fit, *_second_opinions(search, fit)] if is_few else [fit]
-    best = min(models, key=search.cost)
+    best = contest.sparsest(search, models)
     # So few channels could not show one more hidden variable, so the tests cannot exclude it.
     is_full = _redundancy(search, best, n_more=1) < ENOUGH_REDUNDANCY
     if is_few and is_full and best.edge_share < contest.web:  # a web is the screen's to decide
-        if _fits_better(search, models[-1], best):
-            best = models[-1]
         best = _pruned(search, best)
     agreed = best.graph & np.all([model.graph for model in contest.equals(search, models)], axis=0)
     lasting = best.graph & np.all([model.graph for model in models], axis=0)
@@ -83,17 +80,6 @@ def _second_opinions(search: Search, fit: Refit) -> list[Refit]:
     """The models that grow from the strong pairs alone, with the hidden variables of `fit` and one more."""
     starts = (search.refitter.fit(fit.strong_pairs, fit.ranks.plus(more), fit.K) for more in (0, 1))
     return [search.noted("grown anew", search.exchanged(search.settle(one, one.ranks))) for one in starts]
-
-
-def _fits_better(search: Search, rival: Refit, best: Refit) -> bool:
-    """Whether a `rival` with one more hidden variable and fewer edges wins a likelihood ratio test."""
-    if rival.ranks.strong <= best.ranks.strong or rival.n_edges >= best.n_edges:
-        return False
-    blocks = search.blocks
-    free = blocks.n_dimensions + blocks.n_references - rival.ranks.strong
-    degrees = search.degrees * max(free + 0.5 - (best.n_edges - rival.n_edges), 1)
-    gain = search.information * (best.misfit - rival.misfit)
-    return bool(gain > chdtri(degrees, search.trust.error_rate))
 
 
 def _pruned(search: Search, fit: Refit) -> Refit:

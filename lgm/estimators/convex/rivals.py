@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from lgm.estimators.convex.refit import Refit
-from lgm.estimators.convex.search import Search
+from lgm.devices import as_array
+from lgm.estimators.convex.refit import STRONG_PAIR, Refit
+from lgm.estimators.convex.search import Search, pairs_above
 from lgm.estimators.convex.task import Task
 
 
@@ -39,8 +40,11 @@ class Contest:
         if len(ladder) > 1:  # the edges that entered on the way down may have a hidden variable among them
             more = search.with_ranks_held(best.graph, best.ranks.plus(1))
             ladder.append(search.noted("one hidden variable more", search.exchanged(more)))
-        # A false edge is worse than a missed one.
-        return min(self.equals(search, ladder), key=lambda fit: (fit.n_edges, search.cost(fit)))
+        return self.sparsest(search, ladder)
+
+    def sparsest(self, search: Search, models: Sequence[Refit]) -> Refit:
+        """Among the best and its equals. A false edge is worse than a missed one."""
+        return min(self.equals(search, models), key=lambda fit: (fit.n_edges, search.cost(fit)))
 
     def equals(self, search: Search, models: Sequence[Refit]) -> list[Refit]:
         """The best of `models`, and those within the margin."""
@@ -65,20 +69,23 @@ class Contest:
     def _with_weak_direction(self, search: Search, best: Refit) -> Refit | None:
         """The edges that entered have learnt to imitate that direction, so it starts without them."""
         most = search.most._replace(weak=best.ranks.weak + 1)
-        if (ranks := search.standing_out(best.d, most)).weak <= best.ranks.weak:
+        last, first = (search.standing_out(fit.d, most) for fit in (best, search.first))
+        if max(last.weak, first.weak) < most.weak:
             return None
-        rival = search.settle(search.afresh(search.screened, ranks), most)
+        rival = search.settle(search.afresh(search.screened, last._replace(weak=most.weak)), most)
         return search.noted("one more weak direction", rival)
 
     def _without_copies(self, search: Search, best: Refit) -> Refit | None:
         """A strong pair hides its channels' other edges from the screen. Search with one channel of each."""
-        pairs = best.strong_pairs | search.first.strong_pairs
+        # In K − L a pair shows even if a hidden variable has taken its place.
+        strong_only = best.state._replace(absorbed=best.state.absorbed & (best.state.d > 1))
+        pairs = pairs_above(as_array(strong_only.precision) - search.blocks.offset, STRONG_PAIR)
         kept = np.unique(connected_components(pairs)[1], return_index=True)[1]
         if not 3 < len(kept) < len(pairs) or best.edge_share >= self.web:
             return None
         fit, graph = self.winner(self.begin(search.task.on_channels(kept))), pairs.copy()
         graph[np.ix_(kept, kept)] |= fit.graph
-        ranks = fit.ranks._replace(weak=best.ranks.weak)
+        ranks = fit.ranks._replace(weak=min(fit.ranks.weak, best.ranks.weak))
         return search.noted("strong pairs merged", search.settle(search.afresh(graph, ranks), ranks))
 
     def _with_fewer(self, search: Search, best: Refit) -> Refit | None:

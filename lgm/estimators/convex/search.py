@@ -44,7 +44,7 @@ class Search:
         self.task, self.trust, self.blocks, self.solution = task, task.trust, task.blocks, solution
         # Without hidden variables no faint edge stands in for one, and the refit may judge them all.
         floor = self.trust.min_coherence * task.fits_hidden
-        self.screened = _screened(solution.sparse, floor) if screened is None else screened
+        self.screened = pairs_above(solution.sparse, floor) if screened is None else screened
         self.refitter = Refitter(task.blocks, solution.sparse, task.device)
         self.tried: list[dict[str, Any]] = []
         self.degrees = self.blocks.parts * len(solution.sparse)
@@ -213,7 +213,7 @@ def begun(searches: Sequence[Search], starts: Sequence[np.ndarray] = ()) -> Sequ
     return searches
 
 
-def _screened(K: np.ndarray, floor: float) -> np.ndarray:
-    """(p, p) the pairs of a convex solution K (F, p, p) with a partial coherence above `floor`."""
+def pairs_above(K: np.ndarray, floor: float) -> np.ndarray:
+    """(p, p) the pairs with a partial coherence above `floor` in K (F, p, p), which need not be definite."""
     coherence = np.sqrt(np.mean(np.abs(K) ** 2 / outer(usable_diagonal(K)), axis=0))
     return (coherence > floor) & ~np.eye(len(coherence), dtype=bool)

@@ -123,3 +123,22 @@ def test_channels_that_cannot_check_a_graph_withhold_its_false_edges():
         reported += (net.adjacency & ~truth.adjacency).sum() // 2
         assert "too few" in net.summary()
     assert reported < best_guesses / 4
+
+
+def test_twelve_channels_beside_a_loud_source_get_few_false_edges():
+    found = false = 0
+    for seed in range(12, 36):
+        truth = from_spectrum(12, 60, seed % 3, n_edges=9, seed=seed)
+        net = fit(replace(truth, data=add_source(truth.data, 10, seed=seed)), "Raw")
+        found, false = found + net.n_edges, false + (net.adjacency & ~truth.adjacency).sum() // 2
+    assert found >= 170 and false <= 0.04 * found
+
+
+def test_the_edges_of_channels_with_near_copies_are_found():
+    scores = []
+    for seed in range(4, 12):
+        truth = from_spectrum(14, 120, 2, seed=seed)
+        for channel in range(5):
+            truth = with_twin(truth, 0.98, seed=10 * seed + channel, of=channel)
+        scores.append(dice(fit(truth, "Raw").adjacency, truth.adjacency))
+    assert np.mean(scores) >= 0.95

@@ -5,7 +5,10 @@ from numpy.testing import assert_allclose
 
 import lgm
 from lgm.estimators.convex import likelihood, newton, refit
+from lgm.estimators.convex.exchange import Quadratic
 from lgm.estimators.convex.information import Entries
+from lgm.estimators.convex.likelihood import Ranks
+from lgm.estimators.convex.refit import Refitter
 from lgm.simulate import from_dipoles, from_spectrum
 from lgm.simulate.head import montage_of
 
@@ -90,3 +93,28 @@ def test_every_tensor_is_made_on_the_device_of_the_fit():
     with torch.device("meta"):
         net = lgm.fit(truth.to_raw())
     assert net.diagnostics["rival_graphs"] and (net.adjacency == lgm.fit(truth.to_raw()).adjacency).all()
+
+
+@pytest.mark.parametrize("spectrum", [lgm.Multitaper(), lgm.TimeDomain()])
+def test_the_quadratic_model_predicts_the_refits_of_each_move(spectrum, monkeypatch):
+    monkeypatch.setattr(newton, "TOLERANCE", 1e-6)
+    truth = from_spectrum(12, 240, 1, n_edges=6, coherence=(0.14, 0.16), max_lag=0, seed=2)
+    recording = lgm.load_recording(truth.data, sfreq=128)
+    blocks = lgm.standardize(lgm.compute_spectra(recording, {"b": (4, 30)}, spectrum=spectrum)["b"])
+    start, pairs = np.linalg.inv(blocks.matrices), np.triu_indices(12, 1)
+    refitter, true = Refitter(blocks, start), np.flatnonzero(truth.adjacency[pairs])
+    false = np.flatnonzero(~truth.adjacency[pairs])[0]
+
+    def refit(*edges):
+        graph = np.zeros((12, 12), bool)
+        graph[pairs[0][list(edges)], pairs[1][list(edges)]] = True
+        return refitter.fit(graph | graph.T, Ranks(1), start)
+
+    fit = refit(false, *true[1:])
+    kept = fit.graph[pairs]
+    gains = Quadratic(refitter, fit).gains(kept)
+    missed, wrong, last = (~kept[: true[0]]).sum(), kept[:false].sum(), kept[: true[-1]].sum()
+    predicted = gains.adding[missed], -gains.keeping[last], gains.exchanging[wrong, missed]
+    others = refit(false, *true), refit(false, *true[1:-1]), refit(*true)
+    found = [2 * blocks.weights.sum() * (fit.misfit - other.misfit) for other in others]
+    assert np.abs(found).min() > 20 and predicted == pytest.approx(found, rel=0.15)
