@@ -10,6 +10,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from lgm.devices import as_array
+from lgm.estimators.convex.exchange import MOST_CHANNELS
 from lgm.estimators.convex.refit import STRONG_PAIR, Refit
 from lgm.estimators.convex.search import Search, pairs_above
 from lgm.estimators.convex.task import Task
@@ -81,7 +82,7 @@ class Contest:
         strong_only = best.state._replace(absorbed=best.state.absorbed & (best.state.d > 1))
         pairs = pairs_above(as_array(strong_only.precision) - search.blocks.offset, STRONG_PAIR)
         kept = np.unique(connected_components(pairs)[1], return_index=True)[1]
-        if not 3 < len(kept) < len(pairs) or best.edge_share >= self.web:
+        if not (pairs.any() and 3 < len(kept) <= MOST_CHANNELS) or best.edge_share >= self.web:
             return None
         fit, graph = self.winner(self.begin(search.task.on_channels(kept))), pairs.copy()
         graph[np.ix_(kept, kept)] |= fit.graph
