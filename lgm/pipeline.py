@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
+from lgm.devices import device_of
 from lgm.errors import InputError, InvalidFitError
 from lgm.estimators.bootstrap import bootstrapped
 from lgm.estimators.protocol import Estimator
@@ -89,9 +90,8 @@ class Pipeline:
         """With its lagged edges and its resamples. It then no longer holds on to the spectra."""
         now_doing("lagged edges")
         trust = self.trust if self.trust and network.trust == Trust() else network.trust
-        lags = (
-            find_lagged_edges(spectra, trust.error_rate) if callable(network.lag_test) else network.lag_test
-        )
+        lags, device = network.lag_test, device_of(self.estimator)
+        lags = find_lagged_edges(spectra, trust.error_rate, device) if callable(lags) else lags
         network = with_record(replace(network, trust=trust, lag_test=lags), spectra)
         return bootstrapped(network, spectra, self.estimator, self.resamples) if self.resamples else network
 

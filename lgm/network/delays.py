@@ -6,10 +6,12 @@ back until it is as real as it can be.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import linalg, optimize
 
+from lgm.arrays import Array, diagonals, library_of, on_device, on_host
 from lgm.spectra import Spectra
 
 MAX_STEPS = 20
@@ -23,7 +25,8 @@ class Aligned:
 
     Attributes:
         spectra: the recording's.
-        recorded: (F, p, p) its matrices within their subspace, with a mean diagonal of 1.
+        recorded: (F, p, p) its matrices within their subspace, with a mean diagonal of 1. These, and all
+            that follows from them, are on the device that computes.
         projection: (p, p) onto that subspace.
         lost: (p, r) orthonormal patterns along which they say nothing, such as the reference's.
         delays: (p,) in seconds.
@@ -32,20 +35,19 @@ class Aligned:
     """
 
     spectra: Spectra
-    recorded: np.ndarray
+    recorded: Array
     projection: np.ndarray
     lost: np.ndarray
     delays: np.ndarray
     mixed: bool = False
 
     @classmethod
-    def as_recorded(cls, spectra: Spectra) -> "Aligned":
+    def as_recorded(cls, spectra: Spectra, device: str = "cpu") -> "Aligned":
         basis = spectra.subspace.basis
         projection = basis @ basis.T
-        matrices = projection @ spectra.matrices.real @ projection + 1j * (
-            projection @ spectra.matrices.imag @ projection
-        )
-        matrices /= np.einsum("fii->f", matrices).real[:, None, None] / len(basis)
+        P, S = on_device(projection, device), on_device(spectra.matrices, device)
+        matrices = P @ S.real @ P + 1j * (P @ S.imag @ P)
+        matrices /= diagonals(matrices).mean(axis=1)[:, None, None]
         return cls(spectra, matrices, projection, linalg.null_space(basis.T), np.zeros(len(basis)))
 
     def referenced_afterwards(self) -> "Aligned | None":
@@ -55,36 +57,45 @@ class Aligned:
             lost = linalg.orth(np.column_stack([lost, common]))
         return replace(self, lost=lost, mixed=True) if len(lost) - 2 * lost.shape[1] >= 2 else None
 
+    @property
+    def xp(self) -> Any:
+        return library_of(self.recorded)
+
+    def beside(self, values: np.ndarray) -> Array:
+        """`values` on the same device."""
+        return on_device(values, self.recorded.device)
+
     @cached_property
     def rotation(self) -> np.ndarray:
         """(F, p) the diagonal of Dᴴ."""
         return np.exp(-2j * np.pi * np.outer(self.spectra.freqs, self.delays))
 
     @cached_property
-    def matrices(self) -> np.ndarray:
+    def matrices(self) -> Array:
         """(F, p, p) M = Dᴴ S D."""
-        return self.rotation[:, :, None] * self.recorded * self.rotation[:, None].conj()
+        rotation = self.beside(self.rotation)
+        return rotation[:, :, None] * self.recorded * rotation[:, None].conj()
 
     @property
-    def precision(self) -> np.ndarray:
+    def precision(self) -> Array:
         """(F, p, p) K, the inverse of Re M on the contrasts that no lost pattern reaches."""
         return self._inverse[0]
 
     @cached_property
-    def _patterns(self) -> np.ndarray:
+    def _patterns(self) -> Array:
         """(F, p, r), or (F, p, 2r) if mixed: the real patterns that are lost."""
         turned = self.rotation[:, :, None] * self.lost
-        return (
+        return self.beside(
             np.dstack([turned.real, turned.imag]) if self.mixed else np.broadcast_to(self.lost, turned.shape)
         )
 
     @cached_property
-    def _inverse(self) -> tuple[np.ndarray, np.ndarray]:
+    def _inverse(self) -> tuple[Array, Array]:
         """K, and the generalised least-squares fit (F, patterns, p) of the lost patterns."""
         patterns = self._patterns
-        inverse = np.linalg.inv(self.matrices.real + patterns @ patterns.mT)
+        inverse = self.xp.linalg.inv(self.matrices.real + patterns @ patterns.mT)
         weighted = inverse @ patterns
-        fit = np.linalg.pinv(patterns.mT @ weighted, 1e-12, hermitian=True) @ weighted.mT
+        fit = self.xp.linalg.pinv(patterns.mT @ weighted, rtol=1e-12, hermitian=True) @ weighted.mT
         return inverse - weighted @ fit, fit
 
     def approached(self, least_gain: float) -> "Aligned":
@@ -92,13 +103,11 @@ class Aligned:
 
         So the loud directions are turned down, which delays commute with, and let back in stages.
         """
-        values, vectors = np.linalg.eigh(self.recorded)
-        cap, delays = (
-            EASY_RANGE * np.median(values[:, self.lost.shape[1] :], axis=1, keepdims=True),
-            self.delays,
-        )
+        rising, vectors = self.xp.linalg.eigh(self.recorded)
+        values, delays = on_host(rising), self.delays
+        cap = EASY_RANGE * np.median(values[:, self.lost.shape[1] :], axis=1, keepdims=True)
         while np.median(values[:, -1:] / cap) > 1:
-            quieter = (vectors * np.minimum(values, cap)[:, None]) @ vectors.conj().mT
+            quieter = (vectors * self.beside(np.minimum(values, cap))[:, None]) @ vectors.conj().mT
             delays = replace(self, recorded=quieter, delays=delays).fitted(least_gain).delays
             cap = cap * EASY_RANGE
         return replace(self, delays=delays).fitted(least_gain)
@@ -128,9 +137,9 @@ class Aligned:
         imaginary, spread = self.matrices.imag @ precision, real @ precision
         if self.mixed:
             # What was subtracted is whatever makes H real along the lost patterns.
-            along_real, along_imaginary = np.split(self._inverse[1] @ imaginary, 2, axis=1)
-            spread += self._patterns @ np.concatenate([-along_imaginary, along_real], axis=1)
+            along, r = self._inverse[1] @ imaginary, self.lost.shape[1]
+            spread += self._patterns @ self.xp.concatenate([-along[:, r:], along[:, :r]], axis=1)
         omega, m = 2 * np.pi * self.spectra.freqs, self.spectra.n_samples
-        gradient = -np.einsum("f,fik,fki->k", 2 * m * omega, imaginary, spread)
+        gradient = -(2 * m * omega) @ on_host(self.xp.einsum("fik,fki->fk", imaginary, spread))
         curvature = precision * (spread @ real @ spread.mT) - spread * spread.mT
-        return gradient, np.einsum("f,fij->ij", 2 * m * omega**2, curvature)
+        return gradient, on_host(self.xp.einsum("f,fij->ij", self.beside(2 * m * omega**2), curvature))

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from lgm.arrays import diagonals, on_host
 from lgm.network.delays import Aligned
 
 # The filters are this power of the inverse spectrum. 1 suits a source that reaches one electrode, and ½ one
@@ -28,13 +29,13 @@ class Evidence:
 
     @classmethod
     def of(cls, aligned: Aligned) -> "Evidence":
-        values, vectors = np.linalg.eigh(aligned.precision)
-        filters = (vectors * np.maximum(values, 0)[:, None] ** FOCUS) @ vectors.mT
+        values, vectors = aligned.xp.linalg.eigh(aligned.precision)
+        filters = (vectors * values.clip(0)[:, None] ** FOCUS) @ vectors.mT
         real = filters @ aligned.matrices.real @ filters
-        scales = np.sqrt(np.maximum(np.einsum("fii->fi", real), 1e-12))[:, :, None]
-        filters, real = filters / scales, real / scales / scales.mT
+        scales = diagonals(real).clip(1e-12)[:, :, None] ** 0.5
+        filters, real = filters / scales, on_host(real / scales / scales.mT)
         variance = np.maximum(1 - real**2, 1e-6) / (2 * aligned.spectra.n_samples[:, None, None] - 1)
-        return cls(aligned, filters, filters @ aligned.matrices.imag @ filters.mT, variance)
+        return cls(aligned, on_host(filters), on_host(filters @ aligned.matrices.imag @ filters.mT), variance)
 
     @cached_property
     def chi_square(self) -> np.ndarray:
@@ -46,20 +47,19 @@ class Evidence:
 
         Bursts that two sources share, as alpha spindles and artefacts do, let a few segments dominate.
         """
-        spectra = self.aligned.spectra
+        spectra, xp, beside = self.aligned.spectra, self.aligned.xp, self.aligned.beside
         n_stretches = min(spectra.n_segments, MAX_STRETCHES)
         filters = self.filters[:, channels] * self.aligned.rotation[:, None]
         filters = filters @ self.aligned.projection
         # Row k marks the segments of stretch k.
         sizes = [len(part) for part in np.array_split(spectra.segment_ids, n_stretches)]
-        stretches, variances = np.repeat(np.eye(n_stretches), sizes, axis=1), []
-        for coefficients, block_filter in zip(spectra.blocks(), filters, strict=True):
-            signals = coefficients.reshape(-1, block_filter.shape[1]) @ block_filter.T
-            real, imaginary = (
-                np.ascontiguousarray(part).reshape(len(coefficients), -1, len(channels))
-                for part in (signals.real, signals.imag)
+        stretches, variances = beside(np.repeat(np.eye(n_stretches), sizes, axis=1)), []
+        for coefficients, block_filter in zip(spectra.blocks(), beside(filters), strict=True):
+            signals = beside(coefficients).reshape(-1, block_filter.shape[1]) @ block_filter.T
+            real, imaginary = xp.stack([signals.real, signals.imag]).reshape(
+                2, len(coefficients), -1, len(channels)
             )
-            norms = np.sqrt(sum(np.einsum("snc,snc->c", part, part) for part in (real, imaginary)))
-            parts = np.tensordot(stretches, imaginary.mT @ real, 1) / np.outer(norms, norms)
+            norms = xp.sqrt(sum(xp.einsum("snc,snc->c", part, part) for part in (real, imaginary)))
+            parts = on_host(xp.tensordot(stretches, imaginary.mT @ real, 1) / xp.outer(norms, norms))
             variances.append(n_stretches**2 / max(n_stretches - 1, 1) * np.var(parts - parts.mT, axis=0))
         return np.maximum(np.mean(variances / self.variance[:, channels][:, :, channels], axis=0), 1)

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import special, stats
 
+from lgm.arrays import diagonals, on_host
 from lgm.network.delays import Aligned
 from lgm.network.lag_evidence import Evidence
 from lgm.spectra import Spectra
@@ -47,23 +48,23 @@ def can_test_lags(spectra: Spectra) -> bool:
     return bool(not spectra.is_real and q > 1 and spectra.n_samples.min() >= q + SPARE_SAMPLES)
 
 
-def find_lagged_edges(spectra: Spectra, error_rate: float) -> LaggedEdges:
+def find_lagged_edges(spectra: Spectra, error_rate: float, device: str = "cpu") -> LaggedEdges:
     """The lagged pairs. Where there is none, the chance of marking any is about `error_rate`."""
-    return _outcome(spectra, error_rate)[0]
+    return _outcome(spectra, error_rate, device)[0]
 
 
 def amplifier_delays(spectra: Spectra, error_rate: float) -> np.ndarray | None:
     """(p,) in seconds, if the channels were plainly sampled in turn."""
-    return _outcome(spectra, error_rate)[1]
+    return _outcome(spectra, error_rate, "cpu")[1]
 
 
-def _outcome(spectra: Spectra, error_rate: float) -> tuple[LaggedEdges, np.ndarray | None]:
+def _outcome(spectra: Spectra, error_rate: float, device: str) -> tuple[LaggedEdges, np.ndarray | None]:
     p, known = len(spectra.channels), _OUTCOMES.setdefault(spectra, {})
     if error_rate in known:
         return known[error_rate]
     if not can_test_lags(spectra):
         return LaggedEdges.untested(p), None
-    evidence, marked = _tested(spectra, error_rate)
+    evidence, marked = _tested(spectra, error_rate, device)
     coherency = _partial_coherency(evidence.aligned)
     noise = (1 - coherency.real**2) / (2 * spectra.n_samples[:, None, None] - 1)
     strength = np.sqrt(np.maximum(np.mean(coherency.imag**2 - noise, axis=0), 0)) * ~np.eye(p, dtype=bool)
@@ -75,8 +76,8 @@ def _outcome(spectra: Spectra, error_rate: float) -> tuple[LaggedEdges, np.ndarr
     return known[error_rate]
 
 
-def _tested(spectra: Spectra, error_rate: float) -> tuple[Evidence, np.ndarray]:
-    evidence = Evidence.of(Aligned.as_recorded(spectra))
+def _tested(spectra: Spectra, error_rate: float, device: str) -> tuple[Evidence, np.ndarray]:
+    evidence = Evidence.of(Aligned.as_recorded(spectra, device))
     bounds = _bounds(_partial_coherency(evidence.aligned).real, spectra.freqs, error_rate)
     marked = _strongest_first(evidence, bounds)
     return _allowing_for_delays(evidence, marked, bounds, error_rate) if marked.any() else (evidence, marked)
@@ -85,8 +86,8 @@ def _tested(spectra: Spectra, error_rate: float) -> tuple[Evidence, np.ndarray]:
 def _partial_coherency(aligned: Aligned) -> np.ndarray:
     """(F, p, p): each pair's coherency, given what the other channels explain at zero lag."""
     precision = aligned.precision
-    scales = np.sqrt(np.maximum(np.einsum("fii->fi", precision), 1e-12))[:, :, None]
-    return (1j * (precision @ aligned.matrices.imag @ precision) - precision) / scales / scales.mT
+    scales = diagonals(precision).clip(1e-12)[:, :, None] ** 0.5
+    return on_host((1j * (precision @ aligned.matrices.imag @ precision) - precision) / scales / scales.mT)
 
 
 def _bounds(real: np.ndarray, freqs: np.ndarray, error_rate: float) -> np.ndarray:

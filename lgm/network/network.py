@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import numpy as np
 
+from lgm.arrays import library_of, on_device
 from lgm.errors import InputError, InvalidFitError
 from lgm.files import atomic_path
 from lgm.network import exports, storage, wording
@@ -128,20 +129,23 @@ class Network:
         trust: Trust | None = None,
         converged: bool = True,
         diagnostics: dict[str, Any] | None = None,
+        device: str = "cpu",
         **uncertainty: np.ndarray | None,
     ) -> "Network":
         """The network of K and L (F, p, p), fitted to `standardize(spectra)`.
 
         K is exactly zero off the graph, and K − L is positive definite. `offset` replaces that of the
-        standardised blocks. The other arguments are those of `PrecisionModel` and `Uncertainty`.
+        standardised blocks. `device` computes the pairs' strengths and the lagged test. The other arguments
+        are those of `PrecisionModel` and `Uncertainty`.
         """
-        blocks, trust = whittle.standardize(spectra), trust or Trust()
+        blocks, trust = whittle.standardize(spectra, device=device), trust or Trust()
         sparse = np.asarray(sparse)
         low_rank = np.zeros_like(sparse) if low_rank is None else np.asarray(low_rank)
         if not sparse.shape == low_rank.shape == blocks.matrices.shape:
             raise InvalidFitError(f"K {sparse.shape} and L {low_rank.shape} must be {blocks.matrices.shape}.")
-        precision = sparse - low_rank
-        if not np.isfinite(precision).all() or np.linalg.eigvalsh(precision).min() <= 0:
+        precision = on_device(sparse - low_rank, device)
+        xp = library_of(precision)
+        if not xp.isfinite(precision).all() or xp.linalg.eigvalsh(precision).min() <= 0:
             raise InvalidFitError(
                 "The estimator returned a K − L that is not positive definite. If K was thresholded, "
                 "give its graph to lgm.network_from_graph."
@@ -164,8 +168,8 @@ class Network:
             positions=spectra.positions,
             band=spectra.band,
             seconds=spectra.seconds,
-            model=replace(model, strengths=pair_strengths(model, spectra)),
-            lag_test=partial(find_lagged_edges, spectra, trust.error_rate),
+            model=replace(model, strengths=pair_strengths(model, spectra, device)),
+            lag_test=partial(find_lagged_edges, spectra, trust.error_rate, device),
             uncertainty=Uncertainty(**uncertainty),
             record=spectra.record,
             trust=trust,

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from lgm.arrays import Array, diagonals, library_of, on_device, on_host
 from lgm.spectra import Spectra
 from lgm.spectra.loudness import outer
 from lgm.spectra.whittle import loadings_from_low_rank
@@ -29,31 +30,32 @@ LEAST_LEFT = 1 / 3
 class OneStep:
     """Attributes, each (F, p, p) and on the scale where K has a unit diagonal:
     sparse: K.
-    filters: P / t, for the coefficients as they are in the spectra.
+    filters: P / t, for the coefficients as they are in the spectra; on the device that computed it.
     expected: what they give of Σ.
     """
 
     sparse: np.ndarray
-    filters: np.ndarray
+    filters: Array
     expected: np.ndarray
 
     @classmethod
-    def of(cls, model: "PrecisionModel") -> "OneStep":
-        K, contrasts = model.sparse, model.scales[:, :, None] * model.basis
-        P = contrasts @ np.linalg.solve(contrasts.mT @ np.linalg.solve(K, contrasts), contrasts.mT)
+    def of(cls, model: "PrecisionModel", device: str = "cpu") -> "OneStep":
+        given = model.sparse, model.low_rank, model.offset, model.scales[:, :, None] * model.basis
+        K, L, C, contrasts = (on_device(x.astype(np.result_type(*given)), device) for x in given)
+        xp = library_of(K)
+        P = contrasts @ xp.linalg.solve(contrasts.mT @ xp.linalg.solve(K, contrasts), contrasts.mT)
         if model.n_hidden:
-            A = loadings_from_low_rank(K, model.low_rank, model.n_hidden)
+            A = loadings_from_low_rank(K, L, model.n_hidden)
             seen = P @ A
-            P = P - seen @ np.linalg.pinv(A.conj().mT @ seen, rtol=1e-9, hermitian=True) @ seen.conj().mT
-        roots = np.sqrt(np.einsum("fii->fi", K).real)
-        left = np.einsum("fii->fi", np.linalg.solve(K, P)).real.clip(LEAST_LEFT)
+            P = P - seen @ xp.linalg.pinv(A.conj().mT @ seen, rtol=1e-9, hermitian=True) @ seen.conj().mT
+        roots, left = xp.sqrt(diagonals(K)), diagonals(xp.linalg.solve(K, P)).clip(LEAST_LEFT)
         P = P / (roots * left)[:, :, None]
-        expected = P @ np.linalg.solve(K - model.low_rank + model.offset, P.conj().mT)
-        return cls(K / outer(roots), P / model.scales[:, None], expected)
+        expected = P @ xp.linalg.solve(K - L + C, P.conj().mT)
+        return cls(on_host(K / outer(roots)), P / on_device(model.scales, device)[:, None], on_host(expected))
 
     def filtered(self, matrices: np.ndarray) -> np.ndarray:
         """What the filters give of spectral `matrices` (..., F, p, p)."""
-        return self.filters @ matrices @ self.filters.conj().mT
+        return on_host(self.filters @ on_device(matrices, self.filters.device) @ self.filters.conj().mT)
 
     def energies(self, filtered: np.ndarray, n_samples: np.ndarray) -> np.ndarray:
         """(..., p, p) |K̂|² as a mean over blocks, less what noise adds to it, from `n_samples` (..., F).
@@ -78,9 +80,9 @@ def as_strength(energies: np.ndarray, spectra: Spectra) -> np.ndarray:
     return np.sqrt(np.minimum((squares + squares.mT) / 2, 1)) * ~np.eye(energies.shape[-1], dtype=bool)
 
 
-def pair_strengths(model: "PrecisionModel", spectra: Spectra) -> np.ndarray:
+def pair_strengths(model: "PrecisionModel", spectra: Spectra, device: str = "cpu") -> np.ndarray:
     """(p, p) for a model that was fitted to these spectra."""
-    step = OneStep.of(model)
+    step = OneStep.of(model, device)
     return as_strength(step.energies(step.filtered(spectra.matrices), spectra.n_samples), spectra)
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lgm.arrays import Array, identity_like, library_of, on_device, on_host
 from lgm.spectra import Spectra, Subspace
 
 # Against the median direction's. Much smaller makes the certificate harder to get.
@@ -56,7 +57,7 @@ class Blocks:
         return self.n_samples * self.parts / 2
 
 
-def standardize(spectra: Spectra, subspace: Subspace | None = None) -> Blocks:
+def standardize(spectra: Spectra, subspace: Subspace | None = None, device: str = "cpu") -> Blocks:
     """The blocks of `spectra`, on their own subspace unless another is given.
 
         blocks = lgm.standardize(spectra)  # blocks.matrices, blocks.offset, blocks.scales
@@ -69,12 +70,13 @@ def standardize(spectra: Spectra, subspace: Subspace | None = None) -> Blocks:
     outer_scales = scales[:, :, None] * scales[:, None]
 
     # The copula leaks a little power into the removed directions: take it out again.
-    shrink = subspace.shrinkage
+    shrink = on_device(subspace.shrinkage.astype(spectra.matrices.dtype), device)
     n_dimensions = len(removed) - subspace.n_removed - subspace.reference.shape[-1]
-    filled = np.linalg.eigvalsh(spectra.matrices)[:, -count_filled(n_dimensions, spectra.n_samples) :]
-    typical = np.median(filled, axis=1)
+    S = on_device(spectra.matrices, device)
+    variances = on_host(library_of(S).linalg.eigvalsh(S))
+    typical = np.median(variances[:, -count_filled(n_dimensions, spectra.n_samples) :], axis=1)
     floor = REMOVED_VARIANCE * typical[:, None, None] * ((removed * weights) @ removed.T)
-    matrices = shrink @ spectra.matrices @ shrink + floor
+    matrices = on_host(shrink @ S @ shrink) + floor
     weighted = removed * np.sqrt(weights)
     offset = weighted @ np.linalg.inv(removed.T @ matrices @ removed) @ weighted.T
 
@@ -101,7 +103,7 @@ def amplitudes(spectra: Spectra) -> np.ndarray:
     return np.sqrt(np.einsum("fii->fi", spectra.matrices).real)
 
 
-def hermitian(matrices: np.ndarray) -> np.ndarray:
+def hermitian(matrices: Array) -> Array:
     return (matrices + matrices.conj().mT) / 2
 
 
@@ -112,33 +114,33 @@ def partial_coherence(precision: np.ndarray) -> np.ndarray:
     return np.sqrt(squared.mean(axis=0)) * (1 - np.eye(precision.shape[-1]))
 
 
-def low_rank_from_loadings(sparse: np.ndarray, loadings: np.ndarray) -> np.ndarray:
+def low_rank_from_loadings(sparse: Array, loadings: Array) -> Array:
     """The L (F, p, p) for which (K − L)⁻¹ = K⁻¹ + AAᴴ, given K (F, p, p) and the loadings A (F, p, r)."""
     coupling = sparse @ loadings
-    hidden_precision = np.eye(loadings.shape[-1]) + loadings.conj().mT @ coupling
-    return hermitian(coupling @ np.linalg.solve(hidden_precision, coupling.conj().mT))
+    hidden_precision = identity_like(loadings) + loadings.conj().mT @ coupling
+    return hermitian(coupling @ library_of(sparse).linalg.solve(hidden_precision, coupling.conj().mT))
 
 
 def loadings_from_low_rank(
-    sparse: np.ndarray, low_rank: np.ndarray, rank: int, reference: np.ndarray | None = None
-) -> np.ndarray:
+    sparse: Array, low_rank: Array, rank: int, reference: np.ndarray | None = None
+) -> Array:
     """The `rank` strongest columns of A (F, p, rank), where (K − L)⁻¹ = K⁻¹ + AAᴴ.
 
     A pattern is known only up to a multiple of the `reference` g (F, p, 1). This picks the one that owes
     nothing to it, gᴴKA = 0, and leaves out the reference's own column.
     """
-    root = np.linalg.cholesky(sparse)
-    inverse_root = np.linalg.inv(root)
-    identity = np.eye(sparse.shape[-1])
-    excess = np.linalg.inv(identity - inverse_root @ low_rank @ inverse_root.conj().mT) - identity
+    xp, identity = library_of(sparse), identity_like(sparse)
+    root = xp.linalg.cholesky(sparse)
+    inverse_root = xp.linalg.inv(root)
+    excess = xp.linalg.inv(identity - inverse_root @ low_rank @ inverse_root.conj().mT) - identity
     if reference is not None and reference.size:
-        direction = root.conj().mT @ reference
-        direction = direction / np.linalg.norm(direction, axis=1, keepdims=True)
+        direction = root.conj().mT @ on_device(reference, sparse.device)
+        direction = direction / xp.linalg.norm(direction, axis=1, keepdims=True)
         others = identity - direction @ direction.conj().mT
         excess = others @ excess @ others
-    strengths, directions = np.linalg.eigh(hermitian(excess))
-    columns = directions * np.sqrt(np.maximum(strengths, 0))[:, None]
-    return inverse_root.conj().mT @ columns[..., ::-1][..., :rank]
+    strengths, directions = xp.linalg.eigh(hermitian(excess))
+    columns = directions * xp.sqrt(strengths.clip(0))[:, None]
+    return inverse_root.conj().mT @ xp.flip(columns, (-1,))[..., :rank]
 
 
 def log_likelihood(matrices: np.ndarray, covariance: np.ndarray, n_samples: np.ndarray) -> float:

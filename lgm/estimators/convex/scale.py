@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lgm.arrays import Array, diagonals, identity_like, library_of, on_device, on_host
 from lgm.spectra.loudness import cap_directions, outer, quiet_scales
 from lgm.spectra.whittle import REFERENCE_VARIANCE, Blocks, count_filled, hermitian
 
@@ -19,13 +20,13 @@ class ConvexInput(NamedTuple):
     n_weak: int
 
 
-def on_quiet_scale(blocks: Blocks, loudest: float) -> Blocks:
+def on_quiet_scale(blocks: Blocks, loudest: float, device: str) -> Blocks:
     """`blocks` with each channel divided by its amplitude beside the loud sources.
 
     At a unit diagonal, one loud source would shrink all else below the penalty.
     """
     n_filled = count_filled(blocks.n_dimensions + blocks.n_references, blocks.n_samples)
-    scales = quiet_scales(blocks.matrices, n_filled, loudest)
+    scales = quiet_scales(on_device(blocks.matrices, device), n_filled, loudest)
     return replace(
         blocks,
         matrices=blocks.matrices / outer(scales),
@@ -35,17 +36,18 @@ def on_quiet_scale(blocks: Blocks, loudest: float) -> Blocks:
     )
 
 
-def convex_input(blocks: Blocks) -> ConvexInput:
+def convex_input(blocks: Blocks, device: str) -> ConvexInput:
     """`blocks` with the precision of weak directions as a known offset.
 
     Cleaning leaves such directions: a new reference after ICA turns a removed one into a merely weak one.
     Its precision is a positive term of rank one over many channels, which L cannot hold and which K would
     show as many false edges. It is told from a graph by an eigenvalue that no tree could have.
     """
-    variances, directions = np.linalg.eigh(blocks.matrices)
+    matrices = on_device(blocks.matrices, device)
+    variances, directions = library_of(matrices).linalg.eigh(matrices)
     # The answer hardly depends on how loud a very loud source is, but the solver's conditioning does.
-    variances = np.minimum(variances, REFERENCE_VARIANCE)[:, None]
-    blocks = replace(blocks, matrices=hermitian((directions * variances) @ directions.conj().mT))
+    variances = variances.clip(max=REFERENCE_VARIANCE)[:, None]
+    blocks = replace(blocks, matrices=hermitian(on_host((directions * variances) @ directions.conj().mT)))
     spread = np.sqrt(blocks.matrices.shape[-1] / blocks.n_samples)[:, None]
     if spread.max() >= 1 or variances.min() <= 0:
         return ConvexInput(blocks, 0)  # too few samples to invert
@@ -58,11 +60,13 @@ def convex_input(blocks: Blocks) -> ConvexInput:
     return ConvexInput(replace(blocks, offset=blocks.offset + hermitian(excess)), n_weak)
 
 
-def _beside_removed(precision: np.ndarray, offset: np.ndarray) -> np.ndarray:
+def _beside_removed(precision: Array, offset: np.ndarray) -> Array:
     """`precision` (F, p, p) with an ordinary value along the directions that `offset` already holds."""
     if not offset.any():
         return precision
-    removed = offset @ np.linalg.pinv(offset, rtol=1e-8, hermitian=True)
-    others = np.eye(offset.shape[-1]) - removed
+    C = on_device(offset, precision.device)
+    removed = C @ library_of(C).linalg.pinv(C, rtol=1e-8, hermitian=True)
+    others = identity_like(C) - removed
     precision = others @ precision @ others
-    return precision + removed * np.median(np.einsum("fii->fi", precision).real, axis=1)[:, None, None]
+    ordinary = np.median(on_host(diagonals(precision)), axis=1)
+    return precision + removed * on_device(ordinary, C.device)[:, None, None]

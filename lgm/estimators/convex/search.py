@@ -55,11 +55,8 @@ class Search:
         self.most = Ranks(max(lowest, most) if task.fits_hidden else lowest, task.convex.n_weak)
 
     def first_request(self, start: np.ndarray | None) -> Request:
-        # The convex problem's offset is at least the refit's, so this K + C need not be definite.
-        K, root = self.solution.sparse, self.task.root
-        ranks = self.standing_out(
-            np.linalg.eigvalsh(root @ (K + self.blocks.offset) @ root)[:, ::-1], self.most
-        )
+        K = self.solution.sparse
+        ranks = self.standing_out(self.task.strengths(K), self.most)
         return Request(self.refitter, self.screened, ranks, K if start is None else start)
 
     def by_screen(self) -> Refit:

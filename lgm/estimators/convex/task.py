@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from lgm.arrays import library_of, on_device, on_host
 from lgm.devices import as_array, is_large
 from lgm.estimators.convex.convolutive import without_convolutive
 from lgm.estimators.convex.counting import find_hidden
@@ -47,24 +48,26 @@ class Task:
     @cached_property
     def blocks(self) -> Blocks:
         """What is refitted. Without hidden variables a loud source is the graph's to explain."""
-        blocks = standardize(self.spectra)
+        blocks = standardize(self.spectra, device=self.device)
         if not (self.loudest and self.fits_hidden):
             return blocks
-        return without_convolutive(self.spectra, on_quiet_scale(blocks, self.loudest), self.loudest)
+        quiet = on_quiet_scale(blocks, self.loudest, self.device)
+        return without_convolutive(self.spectra, quiet, self.loudest, self.device)
 
     @cached_property
     def convex(self) -> ConvexInput:
         """Without an L to absorb it, the convex problem takes the reference for a removed direction."""
         blocks = self.blocks
         if not self.fits_hidden:
-            blocks = standardize(self.spectra, self.spectra.subspace.without_reference())
-        return convex_input(blocks) if self.loudest else ConvexInput(blocks, 0)
+            blocks = standardize(self.spectra, self.spectra.subspace.without_reference(), self.device)
+        return convex_input(blocks, self.device) if self.loudest else ConvexInput(blocks, 0)
 
-    @cached_property
-    def root(self) -> np.ndarray:
-        """(F, p, p) the Hermitian square root of the blocks."""
-        variances, directions = np.linalg.eigh(self.blocks.matrices)
-        return np.asarray((directions * np.sqrt(variances.clip(0))[:, None]) @ directions.conj().mT)
+    def strengths(self, K: np.ndarray) -> np.ndarray:
+        """(F, p) the eigenvalues of S(K + C), falling. K + C need not be definite."""
+        S, precision = (on_device(x, self.device) for x in (self.blocks.matrices, K + self.blocks.offset))
+        variances, directions = library_of(S).linalg.eigh(S)
+        root = directions * variances.clip(0)[:, None] ** 0.5
+        return on_host(library_of(S).linalg.eigvalsh(root.conj().mT @ precision @ root))[:, ::-1]
 
     @property
     def to_standard(self) -> np.ndarray:
@@ -148,8 +151,10 @@ class Task:
     ) -> Network:
         """Whatever the fitted `precision` holds beyond K and the hidden variables becomes the offset."""
         if self.blocks.convolutive is not None:
-            precision = hermitian(np.linalg.inv(np.linalg.inv(precision) + self.blocks.convolutive))
-        L = low_rank_from_loadings(K, loadings)
+            own, lagging = (on_device(x, self.device) for x in (precision, self.blocks.convolutive))
+            invert = library_of(own).linalg.inv
+            precision = hermitian(on_host(invert(invert(own) + lagging)))
+        L = on_host(low_rank_from_loadings(*(on_device(x, self.device) for x in (K, loadings))))
         to_standard = self.to_standard
         return Network.from_fit(
             self.spectra,
@@ -162,6 +167,7 @@ class Task:
             fits_hidden=self.fits_hidden or n_hidden > 0,
             penalty_limit=found["penalty_limit"],
             diagnostics=found,
+            device=self.device,
         )
 
 
