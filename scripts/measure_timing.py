@@ -22,7 +22,7 @@ from lgm.simulate.recovery import dice
 from lgm.simulate.simulation import TEN_TWENTY
 from lgm.spectra import Spectrum
 
-FIRST_SEED = 230_000
+FIRST_SEED = 250_000
 BANDS = {"delta": (1, 4), "theta": (4, 8), "alpha": (8, 13), "beta": (13, 30), "broad": (4, 30)}
 INFO = mne.create_info(list(TEN_TWENTY), 128, "eeg")
 Seeds = Callable[[int], range]
