@@ -25,7 +25,7 @@ def check_estimator(estimator: Estimator) -> None:
 
         lgm.check_estimator(Tree())
 
-    docs/plugins.md gives the rules. The estimator may decline the time domain with an `InputError`.
+    docs/estimators.md gives the rules. The estimator may decline the time domain with an `InputError`.
     """
     cases, fits = _cases(), Pipeline(bands=_BANDS, estimator=estimator).fits
     try:

@@ -4,7 +4,10 @@ from collections.abc import Iterable
 
 
 class InputError(ValueError):
-    """Input that lgm cannot use. The message names the cause and, where there is one, the remedy."""
+    """Input that lgm cannot use. The message names the cause and, where there is one, the remedy.
+
+    raise lgm.InputError("It needs phases.")  # in an estimator, this declines the recording
+    """
 
 
 class InvalidFitError(InputError):
@@ -16,7 +19,10 @@ class FitError(RuntimeError):
 
 
 class ConvergenceWarning(UserWarning):
-    """A fit stopped before it met its tolerance."""
+    """A fit stopped before it met its tolerance.
+
+    warnings.simplefilter("error", lgm.ConvergenceWarning)
+    """
 
 
 def listed(names: Iterable[str], limit: int = 10) -> str:

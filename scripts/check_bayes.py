@@ -2,6 +2,7 @@
 
 import argparse
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from harness import show
 from joblib import Parallel, delayed
 from matplotlib.figure import Figure
 from pyro.distributions import Normal
+from pyro.infer.autoguide import AutoNormal
 from scipy.stats import binomtest
 
 import lgm
@@ -24,7 +26,8 @@ from lgm.simulate.trouble import with_twin
 BANDS = {"4-30 Hz": (4.0, 30.0), "8-13 Hz": (8.0, 13.0)}
 NO_CAP = lgm.Trust(max_samples=None)
 PROBABILITY_BINS = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
-FIRST_SEED = 52_000
+FIRST_SEED = 54_000
+AJAR = -0.1
 
 
 def fit(estimator: lgm.Estimator, truths: list[Simulation], band: tuple[float, float]) -> list[lgm.Network]:
@@ -76,10 +79,22 @@ def gates(data: lgm.bayes.Data) -> None:
     lgm.bayes.whittle(data, lgm.bayes.positive_definite(data, couplings, log_diagonal))
 
 
+def from_ajar(gated: Callable[..., None], init_loc_fn: Callable[..., Any]) -> AutoNormal:
+    """A shut gate feels no gradient, so all start slightly open. K starts at the horseshoe's diagonal."""
+    starts = {"gate": AJAR, "log_diagonal": 0.0}
+
+    def start(site: dict[str, Any]) -> torch.Tensor:
+        name = site["name"]
+        return torch.full(site["fn"].shape(), starts[name]) if name in starts else init_loc_fn(site)
+
+    return AutoNormal(gated, init_loc_fn=start)
+
+
 PATHS: dict[str, lgm.Estimator] = {
     "`bayes_latent`": lgm.BayesianLatentGraph(),
     "The same with `start=cold`": lgm.BayesianLatentGraph(start="cold"),
-    "Its prior under stock SVI": lgm.PyroEstimator(gates),
+    "Its prior under stock SVI": lgm.PyroEstimator(gates, guide=from_ajar, learning_rate=0.02),
+    "`horseshoe`": lgm.PyroEstimator(lgm.bayes.horseshoe),
 }
 
 

@@ -1,4 +1,4 @@
-"""Measure the lagged test, and epochs, on known truth and on real EEG. Prints Markdown.
+"""Measure the lagged test, the pairwise tests and epochs, on known truth and on real EEG. Prints Markdown.
 
 python scripts/measure_timing.py DATA [lagged in_turn ...] [--share 0.1]
 """
@@ -16,6 +16,7 @@ from scipy import signal
 
 import lgm
 from lgm.network.lagged import LaggedEdges, find_lagged_edges
+from lgm.recordings.spans import samples
 from lgm.simulate import from_dipoles
 from lgm.simulate.processing import sample_in_turn
 from lgm.simulate.recovery import dice
@@ -112,6 +113,29 @@ def in_turn(data: Path, seeds: Seeds) -> Iterator[Row]:
     )
 
 
+def pairwise(data: Path, seeds: Seeds) -> Iterator[Row]:
+    """Real EEG with a known null: each channel is from another person. Real mixing then adds no lag."""
+    for pattern in ("ds004504/sub-*/eeg/*.edf", "eyes/*.edf"):
+        recordings = each(lgm.load_recording, sorted(data.glob(pattern)))
+        sfreq, n = recordings[0].sfreq, round(60 * recordings[0].sfreq)
+        clean = [one.data[:, samples(one.spans)] for one in recordings]
+        signals = [x[:, :n] for x in clean if x.shape[1] >= n]
+
+        def any_edge(seed: int, signals: list[np.ndarray] = signals, sfreq: float = sfreq) -> list[bool]:
+            rng = np.random.default_rng(seed)
+            people = rng.choice(len(signals), 19, replace=False)
+            x = np.array([rng.choice(signals[person]) for person in people])
+            mixed = (np.eye(19) + 0.3 * rng.standard_normal((19, 19))) @ x
+            cases = (lgm.Coherence(), x), (lgm.PartialCoherence(), x), (lgm.ImaginaryCoherence(), mixed)
+            return [bool(lgm.fit(y, sfreq=sfreq, estimator=one).n_edges) for one, y in cases]
+
+        shares = np.mean(each(any_edge, seeds(200)), axis=0)
+        yield (
+            f"An edge by coherence, partial coherence, imcoh in {pattern.split('/')[0]}",
+            *(f"{s:.1%}" for s in shares),
+        )
+
+
 def independent_epochs(seed: int, seconds: float) -> np.ndarray:
     """(epochs, 19, samples): 120 s of unrelated channels, whose power is flat, 1/f or 1/f² in turn."""
     noise = np.random.default_rng(seed).standard_normal((19, 128 * 120))
@@ -168,7 +192,7 @@ def short_epochs(data: Path, seeds: Seeds) -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = (lagged, in_turn, evoked, short_epochs)
+    parts = (lagged, in_turn, pairwise, evoked, short_epochs)
     parser = parser_of(__doc__, parts)
     parser.add_argument("--share", type=float, default=1.0, help="run this share of the simulations")
     arguments = parser.parse_args()

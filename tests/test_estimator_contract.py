@@ -1,4 +1,4 @@
-"""What every estimator promises: the rules of docs/plugins.md."""
+"""What every estimator promises: the rules of docs/estimators.md."""
 
 from dataclasses import dataclass, replace
 

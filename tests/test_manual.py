@@ -1,4 +1,5 @@
 import importlib
+import inspect
 import re
 from pathlib import Path
 
@@ -23,3 +24,11 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings]
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_every_public_class_and_function_shows_an_example(module):
+    room = importlib.import_module(f"lgm{module}")
+    texts = {name: inspect.getsource(item) for name in room.__all__ if callable(item := getattr(room, name))}
+    docstrings = {name: text.split('"""')[1] for name, text in texts.items()}
+    assert [name for name, text in docstrings.items() if not re.search(r"\n\n {8}\S.*\(", text)] == []

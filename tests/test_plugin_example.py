@@ -1,4 +1,4 @@
-"""The example of docs/plugins.md, run as the page gives it."""
+"""The example of docs/estimators.md, run as the page gives it."""
 
 import json
 import re
@@ -14,7 +14,7 @@ import pytest
 import lgm
 from lgm.simulate import from_var
 
-PAGE = (Path(__file__).parents[1] / "docs" / "plugins.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[1] / "docs" / "estimators.md").read_text("utf-8")
 SMALL = (
     "data.n_per_group=2 data.seconds=16 bands=broad n_jobs=1 logger=none hydra.sweep.dir=sweep "
     "design.null_recordings=0 design.checks=false design.n_permutations=99"

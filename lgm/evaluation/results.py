@@ -181,6 +181,8 @@ class Family:
 class Evaluation:
     """Everything that `evaluate` found.
 
+        significant = evaluate(study).table.query("significant")
+
     Attributes:
         by: the column compared; of two, the first.
         groups: how many people each of its groups has, in the order compared.

@@ -32,7 +32,14 @@ class Layout(NamedTuple):
 
 
 def check_design(recordings: pd.DataFrame, design: Design, bands: Sequence[str] = ()) -> None:
-    """Raise InputError if the cohort's table cannot answer `design`. Call it before fitting anything."""
+    """Raise InputError if the cohort's table cannot answer `design`. Call it before fitting anything.
+
+        check_design(cohort.table, Design(), bands=["alpha"])
+
+    Args:
+        recordings: a cohort's `table`.
+        bands: the names of those that will be fitted.
+    """
     if bands:
         design.primary(list(bands))
     lay_out(recordings, design)

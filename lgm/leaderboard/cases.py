@@ -47,9 +47,13 @@ def score_estimator(
 
     A recording that cannot be read, or that the estimator declines, gives a row of the score "declined".
 
+        scores = score_estimator(one_band(4, 30, lgm.Coherence()), repeats=2)  # lgm.api.one_band
+
     Args:
         cohort: real recordings. Of these the first of each person is used, for `repeats` people at most.
         repeats: recordings of each simulated kind.
+        seed: of the simulated recordings. Estimators are compared only under the same one.
+        n_jobs, progress: as for `run_study`.
     """
     simulated = replace(pipeline, preprocess=pipeline.preprocess.for_other_files())
     seeds = np.random.default_rng(seed).integers(2**32, size=repeats).tolist()

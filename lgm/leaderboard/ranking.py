@@ -47,6 +47,8 @@ def rank_estimators(scores: Mapping[str, pd.DataFrame], level: float = 0.05) -> 
     Estimators are ranked only among those with the very same cases, which share a number in `cases`.
     `difference` is from the best of them, case by case, with its t interval. `behind` says that the interval
     excludes zero. The best was picked by these same cases, so each interval has the `level` over its rivals.
+
+        table = rank_estimators({"mine": my_scores, "default": default_scores})
     """
     rows: list[dict[str, Any]] = []
     for score in SCORES:

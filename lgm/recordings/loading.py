@@ -40,6 +40,7 @@ def load_recording(
         sfreq: the rate of an array, or of a text file without a time column.
         channel_names: the names of an array's channels.
         fmin, fmax: the lowest and highest frequency that will be analysed. The band-pass widens to hold them.
+        preprocess: filters, reference, channel choice and artefact limits.
     """
     preprocess = preprocess or Preprocess()
     check_lowest("fmin", fmin)

@@ -14,6 +14,8 @@ from lgm.recordings.unfiltered import Unfiltered
 class Recording:
     """Cleaned, filtered and referenced signals.
 
+        first, second = lgm.load_recording(raw).halves()
+
     Attributes:
         data: (p, n) float64. Samples outside `spans` mean nothing.
         sfreq: samples a second.

@@ -36,6 +36,13 @@ def simulated_cohort(
 
     Each person has their own graph, within three edges of their group's mean. Each also has a source in the
     left parietal lobe that leads one in the right frontal lobe, with their group's coherence.
+
+        cohort = simulated_cohort(n_per_group=10, seconds=60)
+
+    Args:
+        control_edges, patient_edges: the groups' mean edge counts.
+        control_coherence, patient_coherence: of the two sources.
+        marginals: gaussian, skewed, heavy, lognormal, cubed or mixed.
     """
     if n_per_group < 1 or seconds <= 0 or min(control_edges, patient_edges) < 0:
         raise InputError(

@@ -83,6 +83,12 @@ def from_cortex(
     Each coupled patch lies in a lobe of its own. With `chain`, each pair's follower leads the next pair.
     `alpha_power` is against the independent patches' power. `pair_power`, which each coupled patch has, and
     the amplitude `sensor_noise` are against the two together.
+
+        raw = from_cortex(n_pairs=2, seed=1).signals.to_raw()
+
+    Args:
+        head: the patches and their patterns. By default the template's cortex in a sphere.
+        coherence: of each pair's patches.
     """
     head, rng = head or sphere_patches(), np.random.default_rng(seed)
     n_times = round(seconds * sfreq)

@@ -40,6 +40,14 @@ def from_dipoles(
     In a pair (i, j), the source under i leads the one under j by `lag` seconds. `amplitude` is such a
     source's size at its electrode and `sensor_noise` that of the white noise, both against the background's
     root mean square. The reference is at infinity. The default montage is the 10-20 system.
+
+        truth = from_dipoles(pairs=[(0, 9)], seed=1)
+
+    Args:
+        positions, channels: (p, 3) in metres in MNE's head frame, and p names. Standard names need none.
+        n_background: the number of independent dipoles.
+        coherence: of each pair's sources.
+        alpha_power: scales the background's alpha peak.
     """
     if channels is None:
         channels = TEN_TWENTY if positions is None else [f"S{i + 1}" for i in range(len(positions))]
@@ -103,6 +111,12 @@ def from_head(
 
     The truth is that of the sources, so a score against it includes what volume conduction costs.
     `head` gives the dipoles' patterns at the electrodes: those of a sphere, or `template_fields`.
+
+        truth = from_head(n_channels=19, seconds=60, n_hidden=2, seed=1)
+
+    Args:
+        sensor_noise: the amplitude of white noise, against the signals'.
+        hidden_power, marginals, network: as for `from_spectrum`.
     """
     channels, positions = montage_of(n_channels)
     fields, rng = head(positions), np.random.default_rng([seed, 1])

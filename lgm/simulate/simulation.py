@@ -25,10 +25,16 @@ _DISTORTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    """Attributes:
-    data: (p, n).
-    adjacency: (p, p) bool, the true graph.
-    positions: (p, 3) in metres in MNE's head frame, where the signals come from a head.
+    """Signals with their true network.
+
+        net = lgm.fit(from_spectrum().to_raw())
+
+    Attributes:
+        data: (p, n).
+        adjacency: (p, p) bool, the true graph.
+        positions: (p, 3) in metres in MNE's head frame, where the signals come from a head.
+        sfreq, channels: the rate, and p names.
+        n_hidden: the true number of hidden variables.
     """
 
     data: np.ndarray

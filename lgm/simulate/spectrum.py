@@ -38,6 +38,13 @@ def from_spectrum(
 
     People with the same `graph_seed` share their graph. `edge_gains` then scale each one's partial
     coherences: one number, or one for each pair (p, p).
+
+        truth = from_spectrum(n_channels=19, seconds=60, n_hidden=2, seed=1)
+
+    Args:
+        n_edges, n_hidden: the true counts.
+        coloured: give each channel a spectrum like EEG's, which changes no partial coherence.
+        marginals: gaussian, skewed, heavy, lognormal, cubed or mixed.
     """
     rng = np.random.default_rng(seed)
     n_times = round(seconds * sfreq)

@@ -27,6 +27,10 @@ def from_var(
     Given the hidden nodes, the inverse spectrum is K = (I − A(ν))ᴴ(I − A(ν)), and the true graph is its
     support. Each channel has at most one recorded parent, since two would be joined by a faint edge.
     Couplings are scaled so that each edge's partial coherence over `band` lies within `coherence`.
+
+        truth = from_var(n_channels=19, seconds=60, n_hidden=2, seed=1)
+
+    The other arguments are those of `from_spectrum`.
     """
     rng = np.random.default_rng(seed)
     n_times = round(seconds * sfreq) + BURN_IN

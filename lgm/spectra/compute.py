@@ -43,6 +43,7 @@ def compute_spectra(
     Args:
         recording: from `load_recording`.
         bands: by name, the limits in Hz.
+        copula, spectrum: as in `lgm.fit`.
     """
     spectrum = spectrum or Multitaper()
     segments = first_segments(recording, spectrum, seconds)

@@ -70,6 +70,8 @@ class NoCopula:
     """Take the marginals to be Gaussian already, and only standardise them.
 
     net = lgm.fit(raw, copula=lgm.NoCopula())
+
+    It has no settings.
     """
 
     def scores(self, data: np.ndarray, training: np.ndarray | None = None) -> np.ndarray:

@@ -133,6 +133,9 @@ class TimeDomain(Spectrum):
     By Parseval's theorem it is the real part of the untapered cross-spectrum, summed over the band.
 
         net = lgm.fit(raw, spectrum=lgm.TimeDomain())
+
+    Attributes:
+        segment_seconds: as for `Multitaper`.
     """
 
     n_blocks: int | None = field(default=1, init=False)

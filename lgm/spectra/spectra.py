@@ -18,6 +18,8 @@ from lgm.spectra.subspace import Subspace
 class Spectra:
     """Fourier coefficients of one band, grouped into F blocks of neighbouring frequencies.
 
+        S = lgm.compute_spectra(recording, {"alpha": (8, 13)})["alpha"].matrices
+
     Attributes:
         coefficients: (segments, tapers, B, p); real for the time domain.
         bin_freqs: (B,) in Hz.
@@ -32,6 +34,8 @@ class Spectra:
         common_mode: (p,) the pattern in the scores of a signal that is equal in all channels.
         linear: like `coefficients`, but of the signals before the copula, in their own unit. A lead field
             needs the channels' true gains.
+        segment_seconds, band, channels, positions: as in the recording and the request.
+        subspace: the directions that a reference or cleaning has emptied.
     """
 
     coefficients: np.ndarray

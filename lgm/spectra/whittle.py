@@ -63,6 +63,8 @@ def standardize(spectra: Spectra, subspace: Subspace | None = None, device: str 
         blocks = lgm.standardize(spectra)  # blocks.matrices, blocks.offset, blocks.scales
 
     The likelihood is that of Whittle, Ark Mat 2:423, 1953.
+
+    `device` computes it. The result is NumPy arrays.
     """
     subspace = subspace or spectra.subspace
     removed, weights = subspace.removed, subspace.weights

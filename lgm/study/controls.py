@@ -13,11 +13,15 @@ from lgm.study.study import Study
 
 @dataclass(frozen=True)
 class Controls:
-    """Attributes:
-    other_reference: fit every band again under the other reference, average or recorded.
-    null_recordings: simulated recordings in the dipole null; 0 for none.
-    null_bands: the bands that get a null. None for all.
-    seed: of the null.
+    """Which control fits `run_study` makes.
+
+        controls = Controls(null_recordings=24, null_bands=["alpha"])
+
+    Attributes:
+        other_reference: fit every band again under the other reference, average or recorded.
+        null_recordings: simulated recordings in the dipole null; 0 for none.
+        null_bands: the bands that get a null. None for all.
+        seed: of the null.
     """
 
     other_reference: bool = True

@@ -64,6 +64,8 @@ def run_study(
 
     Raises:
         FitError: the estimator, or another step after reading, broke. Its cause is the real error.
+
+    The other arguments are those of `lgm.fit`.
     """
     settings = Settings(
         bands=checked_bands(bands),

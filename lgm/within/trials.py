@@ -44,12 +44,15 @@ FEWEST_FOR_INTERVALS = 10
 class Contrast:
     """The first set of epochs against the second.
 
+        print(lgm.contrast(left, right).summary())
+
     Attributes:
         names, n_trials: of the two sets. Trials that cleaning cut do not count.
         table: a row for each band, kind and pair, with the columns of edge_tests.csv. `doubt` says where a
             significant difference may not be the pair's own.
         networks: by band and kind, the network of both sets together.
         notes: sentences on what was left out.
+        design: the settings of the test.
     """
 
     names: tuple[str, str]

@@ -33,11 +33,15 @@ LEAST_CLEAN = 0.75
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NetworkSeries:
-    """Attributes:
-    times: (T,) the middle of each window, in seconds of the recording or from the epochs' event.
-    networks: one for each.
-    window, step: in seconds.
-    skipped: the middles of the windows with too little clean data.
+    """The networks of sliding windows.
+
+        table = lgm.over_time(raw, window=30).to_dataframe()
+
+    Attributes:
+        times: (T,) the middle of each window, in seconds of the recording or from the epochs' event.
+        networks: one for each.
+        window, step: in seconds.
+        skipped: the middles of the windows with too little clean data.
     """
 
     times: np.ndarray

@@ -89,7 +89,7 @@ def test_the_settings_that_wandb_uploads_hold_no_path(tmp_path):
 
 def test_the_documented_sync_has_no_path_for_its_program(tmp_path):
     """`wandb sync` sends the settings that W&B loads at start. This prints them, and syncs nothing."""
-    page = (Path(__file__).parents[2] / "docs" / "wandb.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "sweeps.md").read_text("utf-8")
     prefixes = set(re.findall(r"^(.*)wandb sync \w+/", page, re.MULTILINE))
     script = tmp_path / "wandb_command.py"
     script.write_text("from wandb.sdk import wandb_setup; print(wandb_setup.singleton().settings.program)")

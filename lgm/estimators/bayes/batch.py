@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from lgm.estimators.bayes.near_copies import NearCopies
 from lgm.spectra.whittle import Blocks
 from lgm.trust import Trust
 
@@ -17,6 +18,7 @@ class Batch:
 
     Attributes:
         matrices, offset: (B, F, p, p) S and C of `lgm.spectra.whittle`.
+        near_copies: (B, F, p, p) the known precision of such pairs, which `offset` includes.
         weights: (B, F) each block's weight in the log-likelihood, after the cap on trust.
         n_dimensions, max_hidden: (B,)
         n_references: 0 or 1, the same for all.
@@ -25,6 +27,7 @@ class Batch:
 
     matrices: Tensor
     offset: Tensor
+    near_copies: Tensor
     weights: Tensor
     n_dimensions: Tensor
     max_hidden: Tensor
@@ -47,9 +50,11 @@ class Batch:
         p = blocks[0].matrices.shape[-1]
         matrices = tensor([b.matrices for b in blocks])
         caps = [min(max(b.n_dimensions - 1, 0), p if max_hidden is None else max_hidden) for b in blocks]
+        copies = has_edges * tensor([NearCopies.of(b).known for b in blocks])
         return cls(
             matrices=matrices,
-            offset=tensor([b.offset for b in blocks]).to(matrices.dtype),
+            offset=tensor([b.offset for b in blocks]).to(matrices.dtype) + copies,
+            near_copies=copies,
             weights=tensor([trust.capped(b.n_samples) * b.parts / 2 for b in blocks]),
             n_dimensions=tensor([b.n_dimensions for b in blocks]),
             max_hidden=tensor(caps),

@@ -4,7 +4,6 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,9 +12,11 @@ import torch
 from lgm.devices import find_device
 from lgm.errors import ConvergenceWarning, InputError
 from lgm.estimators.bayes.batch import Batch
+from lgm.estimators.bayes.near_copies import NearCopies
 from lgm.estimators.bayes.nuts import run_nuts
-from lgm.estimators.bayes.posterior import Chunk, summarize, variational_chunks, warn_if_unconverged
-from lgm.estimators.bayes.svi import run_svi
+from lgm.estimators.bayes.posterior import posterior_network, warn_if_unconverged
+from lgm.estimators.bayes.settings import check_settings
+from lgm.estimators.bayes.svi import run_svi, variational_draws
 from lgm.estimators.convex import LatentGraphicalLasso
 from lgm.estimators.convex.task import Task
 from lgm.estimators.parameters import Parameters
@@ -49,22 +50,7 @@ class _Bayesian(Parameters):
         find_device(self.device)
         if self.start not in (None, "cold") and not hasattr(self.start, "fit"):
             raise InputError(f"start must be an estimator, cold or null, not {self.start!r}.")
-        if self.inference not in ("svi", "nuts"):
-            raise InputError(f"inference must be svi or nuts, not {self.inference!r}.")
-        for name, least in {
-            "max_steps": 1,
-            "draws": 10,
-            "warmup": 0,
-            "chains": 1,
-            "max_hidden": 0,
-            "seed": 0,
-        }.items():
-            value = getattr(self, name)
-            if not (isinstance(value, Integral) and int(value) >= least) and (name, value) != (
-                "max_hidden",
-                None,
-            ):
-                raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+        check_settings(self, max_steps=1)
 
     @single_threaded()
     @progress_line()
@@ -93,6 +79,8 @@ class _Bayesian(Parameters):
         problem = Batch.stack(
             blocks, has_edges=self.has_edges, max_hidden=self.max_hidden, trust=self.trust, device=self.device
         )
+        if self.has_edges:
+            starts = [NearCopies.of(one).start(K) for one, K in zip(blocks, starts, strict=True)]
         start = torch.as_tensor(np.array(starts)).to(problem.matrices)
         for row, (guide, progress) in enumerate(
             run_svi(problem, start, max_steps=self.max_steps, seed=self.seed)
@@ -104,7 +92,7 @@ class _Bayesian(Parameters):
                 "n_steps": progress.steps[-1],
                 "max_hidden": int(alone.max_hidden),
             }
-            chunks: Iterable[Chunk] = variational_chunks(alone, guide, self.draws, self.seed)
+            chunks: Iterable[torch.Tensor] = variational_draws(alone, guide, self.draws, self.seed)
             if self.inference == "nuts":
                 now_doing("NUTS")
                 run = run_nuts(
@@ -112,7 +100,7 @@ class _Bayesian(Parameters):
                 )
                 chunks, converged = run.chunks, run.converged
                 diagnostics |= {"r_hat": run.r_hat, "ess": run.ess, "divergences": run.divergences}
-            yield summarize(tasks[row], alone, chunks, converged, diagnostics)
+            yield posterior_network(tasks[row], alone, chunks, converged, diagnostics)
 
 
 class BayesianLatentGraph(_Bayesian):

@@ -35,15 +35,17 @@ class Factors:
         """(..., F, p, n) R⁻ᴴV: the directions at the channels."""
         return torch.linalg.solve_triangular(self.root.mH, self.directions, upper=True)
 
-    def loadings(self, count: int) -> Tensor:
-        """(..., F, p, count) the likeliest A."""
-        return (self.patterns() * (self.strengths - 1).clamp(min=0).sqrt()[..., None, :])[..., :count]
-
     def residual_covariance(self) -> Tensor:
         """(..., F, p, p) the part of (K + C)⁻¹ that no factor covers. Only this part informs on K."""
-        uncovered = self.count_probability.cumsum(-1)[..., None, None, :-1]
-        patterns = self.patterns()
-        return (patterns * uncovered) @ patterns.mH
+        return self._uncovered(torch.ones_like(self.strengths))
+
+    def slope(self) -> Tensor:
+        """(..., F, p, p) of one sample's log-likelihood in K: that part, less the data's."""
+        return self._uncovered(1 - self.strengths)
+
+    def _uncovered(self, sizes: Tensor) -> Tensor:
+        chances, patterns = self.count_probability.cumsum(-1)[..., None, :-1], self.patterns()
+        return (patterns * (chances * sizes)[..., None, :]) @ patterns.mH
 
 
 def integrate_factors(problem: Batch, sparse: Tensor) -> Factors:

@@ -1,4 +1,4 @@
-"""A group horseshoe prior on the edges (Carvalho, Polson and Scott, Biometrika 97:465, 2010)."""
+"""A group horseshoe prior on the edges."""
 
 import pyro
 import torch
@@ -11,7 +11,12 @@ OVERALL_SCALE = 0.01
 
 
 def horseshoe(data: Data) -> None:
-    """Each pair has one scale for all blocks. Most scales are tiny, and a few escape through a heavy tail."""
+    """Each pair has one scale for all blocks. Most scales are tiny, and a few escape through a heavy tail.
+
+        net = lgm.fit(raw, estimator=lgm.PyroEstimator(lgm.bayes.horseshoe))
+
+    Carvalho, Polson and Scott, Biometrika 97:465, 2010.
+    """
     F, E = data.n_blocks, data.n_pairs
     overall = pyro.sample("overall", HalfCauchy(torch.tensor(OVERALL_SCALE)))
     own = pyro.sample("own", HalfCauchy(torch.ones(E)).to_event(1))

@@ -14,7 +14,7 @@ from lgm.estimators.bayes import model
 from lgm.estimators.bayes.batch import Batch
 from lgm.estimators.bayes.guide import Guide
 from lgm.estimators.bayes.model import Latents
-from lgm.estimators.bayes.posterior import CHUNK, Chunk, chunk_of
+from lgm.estimators.bayes.posterior import CHUNK
 
 MAX_R_HAT = 1.05
 MIN_ESS = 100
@@ -25,9 +25,9 @@ OPENING_GATE, OPENING_WIDTH = -0.1, 0.2
 
 @dataclass(frozen=True, eq=False)
 class Chains:
-    """The draws, and the worst split R-hat and effective sample size of any latent."""
+    """The draws of K in chunks, and the worst split R-hat and effective sample size of any latent."""
 
-    chunks: list[Chunk]
+    chunks: list[Tensor]
     r_hat: float
     ess: float
     divergences: int
@@ -105,7 +105,7 @@ def run_nuts(problem: Batch, guide: Guide, *, chains: int, warmup: int, draws: i
     parts = by_chain.flatten(0, 1).tensor_split(math.ceil(chains * draws / CHUNK))
     states = (poutine.condition(model.model, coordinates.latents(part)[0])(problem) for part in parts)
     return Chains(
-        chunks=[chunk_of(state, state.coupling) for state in states],
+        chunks=[state.sparse[:, 0] for state in states],
         r_hat=float(split_gelman_rubin(by_chain).max()),
         ess=float(effective_sample_size(by_chain).min()),
         divergences=divergences,

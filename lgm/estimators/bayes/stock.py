@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from lgm.errors import InputError, InvalidFitError
 from lgm.estimators.bayes.nuts import MAX_R_HAT, MAX_TREE_DEPTH, MIN_ESS
 from lgm.estimators.bayes.parts import K_SITE, Data, network_from_draws
 from lgm.estimators.bayes.posterior import warn_if_unconverged
+from lgm.estimators.bayes.settings import check_settings
 from lgm.estimators.parameters import Parameters
 from lgm.network import Network
 from lgm.progress import now_doing, progress_line
@@ -65,13 +65,9 @@ class PyroEstimator(Parameters):
     trust: Trust = field(default_factory=Trust)
 
     def __post_init__(self) -> None:
-        if self.inference not in ("svi", "nuts"):
-            raise InputError(f"inference must be svi or nuts, not {self.inference!r}.")
+        check_settings(self, steps=5 * N_WINDOWS)
         if not (callable(self.model) and callable(self.guide)):
             raise InputError("model and guide must be functions. In YAML, give each `_partial_: true`.")
-        for name, least in {"steps": 5 * N_WINDOWS, "draws": 10, "warmup": 0, "chains": 1, "seed": 0}.items():
-            if not isinstance(value := getattr(self, name), Integral) or int(value) < least:
-                raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
     @single_threaded()
     @progress_line()

@@ -5,6 +5,7 @@ expansion of the log-likelihood at the guide's draws. The slope comes from the P
 differentiation and the curvature is the Fisher information, so a few hundred steps are enough.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -16,6 +17,7 @@ from torch import Tensor
 from lgm.estimators.bayes import model
 from lgm.estimators.bayes.batch import Batch
 from lgm.estimators.bayes.guide import Guide
+from lgm.estimators.bayes.posterior import CHUNK
 from lgm.progress import now_doing
 
 FIRST_RATE = 0.1
@@ -23,6 +25,8 @@ MOMENTUM = 0.7
 WINDOW = 25
 N_HALVINGS = 4
 MAX_COUPLING_MOVE, MAX_DIAGONAL_MOVE = 0.3, 1.0
+# R² is summed over the other latents one by one, so it can overshoot.
+MAX_SHARE = 0.75
 
 
 @dataclass
@@ -68,6 +72,26 @@ def run_svi(problem: Batch, start: Tensor, *, max_steps: int, seed: int) -> list
         problem, guide, velocity = problem.take(rows), guide.take(rows), [v[rows] for v in velocity]
         active = [active[row] for row in rows]
     return [(guides[i], progress[i]) for i in range(len(start))]
+
+
+def variational_draws(problem: Batch, guide: Guide, n_draws: int, seed: int) -> Iterator[Tensor]:
+    """Chunks (n, F, p, p) of at least `n_draws` of one recording's K, with each pair's spread corrected.
+
+    A mean-field guide gives a pair the spread it would have if all else were known, which is too little.
+    So each pair also follows the pull of the other latents of its draw. If they explain a share R² of its
+    information, its variance grows by 1 / (1 − R²), as a regression coefficient's does.
+    """
+    generator = torch.Generator().manual_seed(seed)
+    for _ in range(0, n_draws, CHUNK):
+        with torch.enable_grad():
+            latents = guide.draw(generator, CHUNK // 2)
+            draw = poutine.condition(model.model, latents)(problem)
+            (slope,) = torch.autograd.grad(draw.factors.log_likelihood.sum(), draw.coupling)
+        pull = draw.coupling + slope / guide.coupling_precision - guide.coupling_target
+        share = (guide.coupling_precision * pull**2).mean((0, 2, 4), keepdim=True).clamp(max=MAX_SHARE)
+        openness = 1 - 1 / guide.unit_coupling(latents["gate"])[1]
+        coupling = draw.coupling + openness * pull / (1 - share).sqrt()
+        yield model.sparse_precision(problem, coupling, draw.log_diagonal)[-1][:, 0]
 
 
 def first_guide(problem: Batch, start: Tensor) -> Guide:

@@ -33,6 +33,7 @@ class LatentGraphicalLasso(Parameters):
         alpha, beta: short for `selection=FixedPenalties(alpha, beta)`.
         tol: the duality gap of the convex solve. The two that give the default rule's range stop at 1e-3.
         device: "cpu" or "cuda", for the convex solves and the refits.
+        trust: the cap on the sample size, the floor on an edge and the error rate.
     """
 
     selection: Selection = field(default_factory=AutoSelection)
@@ -76,6 +77,8 @@ class GraphicalLasso(LatentGraphicalLasso):
         net = lgm.fit(raw, estimator=lgm.GraphicalLasso())
 
     Friedman, Hastie and Tibshirani, Biostatistics 9:432, 2008.
+
+    The settings are those of `LatentGraphicalLasso`, without `beta`.
     """
 
     fits_hidden: ClassVar[bool] = False

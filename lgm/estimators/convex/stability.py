@@ -25,6 +25,7 @@ class StabilitySelection:
         n_subsamples: random halves of the segments.
         threshold: the share of them in which a kept edge appears.
         max_instability: the chance that two halves disagree on a pair, averaged over pairs.
+        seed: of the halves.
     """
 
     n_subsamples: int = 20

@@ -32,6 +32,8 @@ class Beamformer(ThroughHead):
     Attributes:
         regularization: added to the covariance's diagonal, as a share of its mean.
         n_components: the principal components that stand for a region.
+
+    The other settings are those of `RegionGraph`.
     """
 
     _: KW_ONLY

@@ -35,6 +35,7 @@ class RegionGraph(ThroughHead):
         misplacement: how far the head may be wrong about a source's place, in metres.
         sensor_error: how far it may be wrong about each sensor, against the size of a pattern.
         max_dimensions: only this many of the strongest spatial directions are used.
+        device: "cpu" or "cuda".
     """
 
     _: KW_ONLY

@@ -26,7 +26,14 @@ def dipole_null(
     seed: int = 0,
     level: float = 0.05,
 ) -> dict[str, DipoleNull]:
-    """Set the study beside independent dipoles in each of `bands`. A null that it lacks is fitted now."""
+    """Set the study beside independent dipoles in each of `bands`. A null that it lacks is fitted now.
+
+        null = dipole_null(study, ["alpha"])["alpha"]
+
+    Args:
+        n_recordings, seed: of the simulated people.
+        level: of the test for edges that are more frequent than in the null.
+    """
     bands = (
         Controls(null_recordings=n_recordings, null_bands=bands).for_bands(list(study.bands)).null_bands or ()
     )

@@ -24,6 +24,10 @@ class Observation:
     """One recording's networks and summaries by fitted band, and its quality measures by name.
 
     `band_power` is each channel's relative power (p,) in the usual bands, whatever was fitted.
+
+        row = Observation({"alpha": lgm.fit(raw, fmin=8, fmax=13)})
+
+    `regions` has its networks between regions, by band.
     """
 
     networks: Mapping[str, Network]
@@ -54,7 +58,10 @@ class _Row(Mapping):
 
 
 def observations(study: Study) -> list[Observation]:
-    """One for each row of `study.recordings`."""
+    """One for each row of `study.recordings`.
+
+    X = Features("sparsity").fit_transform(observations(study))
+    """
     shares = baseline_shares(study)
     return [
         Observation(

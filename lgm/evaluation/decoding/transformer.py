@@ -60,6 +60,11 @@ class Features(TransformerMixin, BaseEstimator):
 
     X is `observations(study)`. For `network` and `sparsity` it can also be a list of networks, or of
     dictionaries from band to network.
+
+        X = Features("network").fit_transform(observations(study))
+
+    Args:
+        features: a name in `FEATURE_SETS`.
     """
 
     def __init__(self, features: str = "network") -> None:

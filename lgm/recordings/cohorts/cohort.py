@@ -18,6 +18,8 @@ KEYS = ("recording", "subject", "group", "condition")
 class Cohort:
     """Recordings that have not been read yet.
 
+        cohort = Cohort(pd.DataFrame({"subject": ["a", "b"]}), [raw, "rest.edf"])
+
     Attributes:
         table: a row per recording. `recording` (unique), `subject`, `group` and `condition` are text, and
             empty where there is none; only `subject` must be given. Other columns are covariates.

@@ -25,9 +25,12 @@ def ds004504_cohort(
 ) -> Cohort:
     """Download these groups' recordings once, and list them.
 
+        cohort = ds004504_cohort(groups=["A", "C"])
+
     Args:
         derivatives: the authors' cleaned recordings, and not the raw ones.
         groups: among A (Alzheimer's disease), F (frontotemporal dementia) and C (controls). None for all.
+        root: the folder that keeps them.
     """
     root, kind = Path(root).expanduser(), "derivatives" if derivatives else "raw"
     root.mkdir(parents=True, exist_ok=True)

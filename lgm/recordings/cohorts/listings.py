@@ -26,6 +26,9 @@ def table_cohort(path: str | Path, sfreq: float | None = None, pattern: str | No
     `condition`. Other columns are covariates.
 
         cohort = table_cohort("cohort.csv")
+
+    Args:
+        sfreq, pattern: as for `file_cohort`.
     """
     path = Path(path).expanduser()
     if pattern is not None:
@@ -62,6 +65,10 @@ def file_cohort(
     Each file is a subject of its own, unless `pattern` says otherwise.
 
         cohort = file_cohort("recordings/*.edf")
+
+    Args:
+        sfreq: the rate of files that state none.
+        pattern: how names are made, as in "{group} {subject}.edf".
     """
     places = [Path(place).expanduser() for place in ([path] if isinstance(path, str | os.PathLike) else path)]
     if pattern is not None:

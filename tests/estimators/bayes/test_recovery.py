@@ -8,6 +8,7 @@ import pytest
 
 import lgm
 from lgm.simulate import from_spectrum
+from lgm.simulate.trouble import add_source, with_twin
 
 
 def dice(a, b):
@@ -39,6 +40,32 @@ def test_intervals_cover_true_edges(spectra_of):
         [net.coherence_interval[:, t.adjacency] for net, t in zip(networks, truths, strict=True)]
     )
     assert 0.8 <= np.mean((low < 0.25) & (high > 0.25)) <= 0.97
+
+
+def test_the_interval_of_a_missed_edge_does_not_rule_it_out(spectra_of):
+    truths = [from_spectrum(19, 40, 2, coherence=(0.2, 0.2), seed=seed) for seed in range(3)]
+    networks = lgm.BayesianLatentGraph(draws=150).fit([spectra_of(one.data, (8, 13)) for one in truths])
+    pairs = list(zip(networks, truths, strict=True))
+    missed = np.hstack([net.coherence_interval[1, t.adjacency & ~net.adjacency] for net, t in pairs])
+    absent = np.hstack([net.coherence_interval[0, ~t.adjacency] for net, t in pairs])
+    assert len(missed) > 20 and np.mean(missed > 0.2) > 0.8 and np.mean(absent < 0.02) > 0.95
+
+
+@pytest.mark.parametrize("correlation", [0.9, 0.995])
+def test_a_strong_pair_has_its_true_strength_and_is_no_hidden_variable(correlation):
+    truth = with_twin(from_spectrum(16, 60, 1, seed=3), correlation)
+    net = lgm.fit(truth.to_raw(), estimator=lgm.BayesianLatentGraph(start="cold", draws=100))
+    assert net.n_hidden == 1 and dice(net.adjacency, truth.adjacency) > 0.9
+    assert net.partial_coherence[0, -1] > {0.9: 0.85, 0.995: 0.99}[correlation]
+    low, high = net.coherence_interval[:, 0, -1]
+    assert low < net.partial_coherence[0, -1] < high
+
+
+def test_channels_that_cannot_check_a_graph_withhold_it():
+    truth = from_spectrum(8, 120, 1, n_edges=6, seed=1)
+    raw = replace(truth, data=add_source(truth.data, 10)).to_raw()
+    net = lgm.fit(raw, estimator=lgm.BayesianLatentGraph(draws=50))
+    assert net.edge_probability.max() > 0.5 and net.n_edges == 0 and "too few" in net.summary()
 
 
 def test_factors_are_counted_without_the_reference_and_have_no_graph(spectra_of):
