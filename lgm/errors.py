@@ -6,7 +6,9 @@ from collections.abc import Iterable
 class InputError(ValueError):
     """Input that lgm cannot use. The message names the cause and, where there is one, the remedy.
 
-    raise lgm.InputError("It needs phases.")  # in an estimator, this declines the recording
+        raise lgm.InputError("It needs phases.")
+
+    In an estimator, that declines the recording.
     """
 
 
@@ -21,7 +23,9 @@ class FitError(RuntimeError):
 class ConvergenceWarning(UserWarning):
     """A fit stopped before it met its tolerance.
 
-    warnings.simplefilter("error", lgm.ConvergenceWarning)
+        warnings.simplefilter("error", lgm.ConvergenceWarning)
+
+    Otherwise the result is returned, with `converged` false.
     """
 
 

@@ -183,8 +183,11 @@ def few_channels(data: Path) -> Iterator[Row]:
         loud = replace(truth, data=add_source(truth.data, (3, 10, 20)[i // 6 % 3], seed=FIRST_SEED + i))
         net = lgm.fit(loud.to_raw()) if form == "Raw" else lgm.fit(loud.data, sfreq=128)
         assert net.adjacency is not None and net.lasting is not None
-        false = [np.sum(graph & ~truth.adjacency) / 2 for graph in (net.adjacency, net.lasting)]
-        return [dice(net.adjacency, truth.adjacency), *false]
+        rows = [truth.channels.index(name) for name in net.channels] if form == "Raw" else list(range(p))
+        kept, graph = np.ix_(rows, rows), np.zeros_like(truth.adjacency)
+        graph[kept] = net.adjacency  # a channel that lgm leaves out has no edges
+        false = [np.sum(found & ~truth.adjacency[kept]) / 2 for found in (net.adjacency, net.lasting)]
+        return [dice(graph, truth.adjacency), *false]
 
     for p in (8, 10, 12, 14):
         scores = [np.mean(each(partial(score, p=p, form=form), range(36)), axis=0) for form in FORMS]

@@ -69,7 +69,7 @@ class GaussianCopula:
 class NoCopula:
     """Take the marginals to be Gaussian already, and only standardise them.
 
-    net = lgm.fit(raw, copula=lgm.NoCopula())
+        net = lgm.fit(raw, copula=lgm.NoCopula())
 
     It has no settings.
     """

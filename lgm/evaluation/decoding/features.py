@@ -60,7 +60,9 @@ class _Row(Mapping):
 def observations(study: Study) -> list[Observation]:
     """One for each row of `study.recordings`.
 
-    X = Features("sparsity").fit_transform(observations(study))
+        X = Features("sparsity").fit_transform(observations(study))
+
+    They hold no labels.
     """
     shares = baseline_shares(study)
     return [

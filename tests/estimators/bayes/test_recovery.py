@@ -56,7 +56,8 @@ def test_a_strong_pair_has_its_true_strength_and_is_no_hidden_variable(correlati
     truth = with_twin(from_spectrum(16, 60, 1, seed=3), correlation)
     net = lgm.fit(truth.to_raw(), estimator=lgm.BayesianLatentGraph(start="cold", draws=100))
     assert net.n_hidden == 1 and dice(net.adjacency, truth.adjacency) > 0.9
-    assert net.partial_coherence[0, -1] > {0.9: 0.85, 0.995: 0.99}[correlation]
+    likeliest = lgm.fit(truth.to_raw()).partial_coherence[0, -1]
+    assert 1 - net.partial_coherence[0, -1] == pytest.approx(1 - likeliest, rel=0.2)
     low, high = net.coherence_interval[:, 0, -1]
     assert low < net.partial_coherence[0, -1] < high
 
