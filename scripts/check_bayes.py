@@ -19,6 +19,7 @@ from scipy.stats import binomtest
 
 import lgm
 from lgm.estimators.bayes import model
+from lgm.estimators.bayes.near_copies import NearCopies
 from lgm.simulate import Simulation, from_spectrum, from_var
 from lgm.simulate.recovery import dice, score_network
 from lgm.simulate.trouble import with_twin
@@ -27,7 +28,8 @@ BANDS = {"4-30 Hz": (4.0, 30.0), "8-13 Hz": (8.0, 13.0)}
 NO_CAP = lgm.Trust(max_samples=None)
 PROBABILITY_BINS = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
 FIRST_SEED = 54_000
-AJAR = -0.1
+# Gates to start from. A shut one feels no gradient, so a cold start has them all ajar.
+OPEN, AJAR, SHUT = 0.2, -0.1, -1.0
 
 
 def fit(estimator: lgm.Estimator, truths: list[Simulation], band: tuple[float, float]) -> list[lgm.Network]:
@@ -79,45 +81,74 @@ def gates(data: lgm.bayes.Data) -> None:
     lgm.bayes.whittle(data, lgm.bayes.positive_definite(data, couplings, log_diagonal))
 
 
-def from_ajar(gated: Callable[..., None], init_loc_fn: Callable[..., Any]) -> AutoNormal:
-    """A shut gate feels no gradient, so all start slightly open. K starts at the horseshoe's diagonal."""
-    starts = {"gate": AJAR, "log_diagonal": 0.0}
+def stock(starts: dict[str, Any]) -> lgm.Estimator:
+    """That prior under Pyro's SVI and `AutoNormal`, from these values of its latents."""
 
-    def start(site: dict[str, Any]) -> torch.Tensor:
-        name = site["name"]
-        return torch.full(site["fn"].shape(), starts[name]) if name in starts else init_loc_fn(site)
+    def guide(gated: Callable[..., None], init_loc_fn: Callable[..., Any]) -> AutoNormal:
+        def start(site: dict[str, Any]) -> torch.Tensor:
+            if site["name"] not in starts:
+                return init_loc_fn(site)
+            return torch.as_tensor(starts[site["name"]]).float().expand(site["fn"].shape()).clone()
 
-    return AutoNormal(gated, init_loc_fn=start)
+        return AutoNormal(gated, init_loc_fn=start)
+
+    return lgm.PyroEstimator(gates, guide=guide, learning_rate=0.02)
 
 
-PATHS: dict[str, lgm.Estimator] = {
-    "`bayes_latent`": lgm.BayesianLatentGraph(),
-    "The same with `start=cold`": lgm.BayesianLatentGraph(start="cold"),
-    "Its prior under stock SVI": lgm.PyroEstimator(gates, guide=from_ajar, learning_rate=0.02),
-    "`horseshoe`": lgm.PyroEstimator(lgm.bayes.horseshoe),
-}
+def convex_start(spectra: lgm.Spectra) -> dict[str, Any]:
+    """The latents of the convex fit, where the built-in loop starts."""
+    task, [net] = lgm.bayes.Data.of(spectra).task, lgm.LatentGraphicalLasso().fit([spectra])
+    K = torch.as_tensor(NearCopies.of(task.blocks).start(net.sparse / task.to_standard))
+    own, (i, j) = K.diagonal(dim1=1, dim2=2).real, np.triu_indices(K.shape[-1], 1)
+    couplings = torch.view_as_real(K[:, i, j] / (own[:, i] * own[:, j]).sqrt())
+    gate = torch.where(couplings.any(dim=(0, 2)), OPEN, SHUT)
+    units = couplings / model.coupling_scale(gate, 2)[:, None]
+    return {"gate": gate, "units": units, "log_diagonal": own.log()}
 
 
 def by_paths(index: int) -> pd.DataFrame:
     """One recording under each path. The last two of every four have a pair correlated at 0.95 or 0.995."""
     truth = (from_spectrum, from_var)[index % 2](19, 60, index % 5, seed=FIRST_SEED + index)
     truth = with_twin(truth, (0.95, 0.995)[index % 2], seed=index) if index % 4 > 1 else truth
-    rows, graphs = [], []
-    for name, estimator in PATHS.items():
+    spectra = lgm.compute_spectra(lgm.load_recording(truth.to_raw()), {"b": BANDS["4-30 Hz"]})["b"]
+    paths = {
+        "`bayes_latent`": lgm.BayesianLatentGraph(),
+        "The same with `start=cold`": lgm.BayesianLatentGraph(start="cold"),
+        "Its prior under stock SVI, from the same start": stock(convex_start(spectra)),
+        "Its prior under stock SVI, cold": stock({"gate": AJAR, "log_diagonal": 0.0}),
+        "`horseshoe`, cold": lgm.PyroEstimator(lgm.bayes.horseshoe),
+    }
+    rows, networks = [], []
+    for name, estimator in paths.items():
         began = time.process_time()
-        net = lgm.fit(truth.to_raw(), estimator=estimator, progress=False)
-        graphs.append(net.weights > 0)
-        scores = score_network(net, truth)
+        networks.append(net := lgm.fit(truth.to_raw(), estimator=estimator, progress=False))
+        scores, first, graph = score_network(net, truth), networks[0].weights, net.weights > 0
         rows.append(
             {"path": name, "F1": scores["f1"], "count exact": scores["hidden_exact"]}
-            | {"strong pair found": graphs[-1][0, -1] if index % 4 > 1 else np.nan}
-            | {"Dice with the first": dice(graphs[0], graphs[-1]), "CPU s": time.process_time() - began}
+            | {"strong pair found": graph[0, -1] if index % 4 > 1 else np.nan}
+            | {"Dice with the first": dice(first > 0, graph)}
+            | {"its edges differ by": np.abs(net.weights - first)[first > 0].mean()}
+            | {"ELBO against it": net.diagnostics["elbo"][-1] - networks[0].diagnostics["elbo"][-1]}
+            | {"CPU s": time.process_time() - began}
         )
     return pd.DataFrame(rows).set_index("path").astype(float)
 
 
+def few_channels(index: int) -> pd.DataFrame:
+    truth, rows = on_eight_channels(index), []
+    for estimator in (lgm.LatentGraphicalLasso(), lgm.BayesianLatentGraph()):
+        graph = fit(estimator, [truth], (8, 20))[0].weights > 0
+        counts = {"edges": graph.sum() // 2, "false": (graph & ~truth.adjacency).sum() // 2}
+        rows.append({"estimator": type(estimator).__name__} | counts)
+    return pd.DataFrame(rows)
+
+
+def on_eight_channels(index: int) -> Simulation:
+    return from_spectrum(8, 40, 1, n_edges=3, coherence=(0.3, 0.4), hidden_power=1, seed=FIRST_SEED + index)
+
+
 def against_nuts(draws: int) -> pd.DataFrame:
-    truth = from_spectrum(8, 40, 1, n_edges=3, coherence=(0.3, 0.4), hidden_power=1, seed=FIRST_SEED)
+    truth = on_eight_channels(0)
     rows = []
     for inference in ("svi", "nuts"):
         began = time.process_time()
@@ -138,7 +169,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checks", nargs="+", choices=["calibration", "paths", "nuts"])
     parser.add_argument("--recordings", type=int, default=20, help="for each row")
-    parser.add_argument("--draws", type=int, default=250, help="in each NUTS chain")
+    parser.add_argument("--draws", type=int, default=1000, help="in each NUTS chain")
     parser.add_argument("--plot", type=Path, default=Path("reliability.png"))
     parser.add_argument("--jobs", type=int, default=2)
     args = parser.parse_args()
@@ -154,10 +185,11 @@ def main() -> None:
     if "paths" in args.checks:
         show(
             pd.concat(run(delayed(by_paths)(index) for index in range(n))).groupby("path", sort=False).mean(),
-            2,
+            3,
         )
     if "nuts" in args.checks:
         show(against_nuts(args.draws))
+        show(pd.concat(run(delayed(few_channels)(index) for index in range(n))).groupby("estimator").sum())
 
 
 if __name__ == "__main__":
