@@ -26,14 +26,8 @@ def find_device(name: str) -> torch.device:
     return torch.device(name)
 
 
-def device_of(estimator: object) -> str:
-    """The CPU, unless it names a device that lgm knows."""
-    name = str(getattr(estimator, "device", "cpu"))
-    return name if name.partition(":")[0] in CHUNK_BYTES else "cpu"
-
-
 def is_on_gpu(estimator: object) -> bool:
-    return device_of(estimator).startswith("cuda")
+    return str(getattr(estimator, "device", "cpu")).startswith("cuda")
 
 
 def is_large(n_rows: int, device: torch.device | str) -> bool:

@@ -5,12 +5,11 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
-from lgm.devices import device_of
 from lgm.errors import InputError, InvalidFitError
 from lgm.estimators.bootstrap import bootstrapped
 from lgm.estimators.protocol import Estimator
 from lgm.network import Network
-from lgm.network.lagged import find_lagged_edges
+from lgm.network.lagged import LagTest
 from lgm.progress import now_doing
 from lgm.recordings import Preprocess, Recording
 from lgm.recordings.loading import clean_signals, prepare
@@ -90,8 +89,9 @@ class Pipeline:
         """With its lagged edges and its resamples. It then no longer holds on to the spectra."""
         now_doing("lagged edges")
         trust = self.trust if self.trust and network.trust == Trust() else network.trust
-        lags, device = network.lag_test, device_of(self.estimator)
-        lags = find_lagged_edges(spectra, trust.error_rate, device) if callable(lags) else lags
+        lags = network.lag_test
+        if isinstance(lags, LagTest):
+            lags = replace(lags, spectra=spectra, error_rate=trust.error_rate)()
         network = with_record(replace(network, trust=trust, lag_test=lags), spectra)
         return bootstrapped(network, spectra, self.estimator, self.resamples) if self.resamples else network
 

@@ -42,6 +42,18 @@ class LaggedEdges:
         return cls(np.zeros((p, p), bool), np.zeros((p, p)), np.zeros((p, p), bool), lags_tested=False)
 
 
+@dataclass(frozen=True, eq=False)
+class LagTest:
+    """The test, not yet run."""
+
+    spectra: Spectra
+    error_rate: float
+    device: str = "cpu"
+
+    def __call__(self) -> LaggedEdges:
+        return find_lagged_edges(self.spectra, self.error_rate, self.device)
+
+
 def can_test_lags(spectra: Spectra) -> bool:
     """Lags need phases, and enough samples to invert each block."""
     q = spectra.subspace.basis.shape[1]

@@ -1,9 +1,8 @@
 """The third value on the road: what every estimator returns."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from operator import attrgetter
 from os import PathLike
 from pathlib import Path
@@ -15,7 +14,7 @@ from lgm.arrays import library_of, on_device
 from lgm.errors import InputError, InvalidFitError
 from lgm.files import atomic_path
 from lgm.network import exports, storage, wording
-from lgm.network.lagged import LaggedEdges, find_lagged_edges
+from lgm.network.lagged import LaggedEdges, LagTest
 from lgm.network.models import PairModel, PrecisionModel, RegionModel
 from lgm.network.strength import marginal_energies, pair_strengths
 from lgm.network.uncertainty import Uncertainty
@@ -60,7 +59,7 @@ class Network:
     band: tuple[float, float]
     seconds: float
     model: PrecisionModel | PairModel
-    lag_test: LaggedEdges | Callable[[], LaggedEdges] | None = None
+    lag_test: LaggedEdges | LagTest | None = None
     uncertainty: Uncertainty = field(default_factory=Uncertainty)
     record: Record | None = None
     trust: Trust = field(default_factory=Trust)
@@ -169,7 +168,7 @@ class Network:
             band=spectra.band,
             seconds=spectra.seconds,
             model=replace(model, strengths=pair_strengths(model, spectra, device)),
-            lag_test=partial(find_lagged_edges, spectra, trust.error_rate, device),
+            lag_test=LagTest(spectra, trust.error_rate, device),
             uncertainty=Uncertainty(**uncertainty),
             record=spectra.record,
             trust=trust,

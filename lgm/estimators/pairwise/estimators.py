@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -12,7 +11,7 @@ from lgm.errors import InputError
 from lgm.estimators.pairwise.flips import familywise_p, segment_products
 from lgm.estimators.parameters import Parameters
 from lgm.network import Network
-from lgm.network.lagged import SPARE_SAMPLES, find_lagged_edges
+from lgm.network.lagged import SPARE_SAMPLES, LagTest
 from lgm.network.models import PairModel
 from lgm.network.strength import marginal_energies
 from lgm.spectra import Spectra
@@ -46,7 +45,7 @@ class _Pairwise(Parameters):
             band=spectra.band,
             seconds=spectra.seconds,
             model=PairModel(weights, strengths=squareform(strength), basis=spectra.subspace.basis),
-            lag_test=partial(find_lagged_edges, spectra, self.trust.error_rate),
+            lag_test=LagTest(spectra, self.trust.error_rate),
             record=spectra.record,
             trust=self.trust,
             diagnostics={
