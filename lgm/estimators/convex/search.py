@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache, partial
 from itertools import count, zip_longest
 from typing import Any
 
@@ -46,6 +47,7 @@ class Search:
         floor = self.trust.min_coherence * task.fits_hidden
         self.screened = pairs_above(solution.sparse, floor) if screened is None else screened
         self.refitter = Refitter(task.blocks, solution.sparse, task.device)
+        self._noise_gain = cache(partial(noise_gain, task.blocks, trust=task.trust))
         self.tried: list[dict[str, Any]] = []
         self.degrees = self.blocks.parts * len(solution.sparse)
         # A squared partial coherence times this is what it adds to a chi-square.
@@ -109,7 +111,7 @@ class Search:
 
     def cost(self, fit: Refit) -> float:
         """The loss of a sample, plus what each edge and each rank must gain to pass its test."""
-        ranks = sum(noise_gain(self.blocks, k, self.trust) for k in range(self._n_factors(fit.ranks)))
+        ranks = sum(self._noise_gain(k) for k in range(self._n_factors(fit.ranks)))
         return float(fit.misfit + self.edge_prices(fit.n_edges).sum() + ranks)
 
     def noted(self, name: str, fit: Refit) -> Refit:
@@ -187,9 +189,7 @@ class Search:
         """How many of the falling `d` (F, p) are stronger, and how many weaker, than noise could be."""
         blocks, gains, m = self.blocks, gain(d).mean(axis=0), self.trust.capped(self.blocks.n_samples)
         strong, weak = blocks.n_references, 0
-        while strong < most.strong and gains[strong] > noise_gain(
-            blocks, strong - blocks.n_references, self.trust
-        ):
+        while strong < most.strong and gains[strong] > self._noise_gain(strong - blocks.n_references):
             strong += 1
         # The lower edge of Marchenko and Pastur says little of a few directions, or of few samples.
         while weak < most.weak and 4 <= (q := blocks.n_dimensions - strong - weak) < m.min() / 2:
