@@ -65,12 +65,13 @@ def _default_rule(rule: Step, fits: Sequence[Network]) -> list[str]:
     if decided["tests"]:
         sentences.append(
             f"In {count(decided['tests'], 'fit')}, edges outside the screen were tested too, and a fainter "
-            "edge was kept if it gained as much likelihood as a lone edge of that size."
+            "edge was kept if it gained as much likelihood as a lone edge of that size. Models with other "
+            "edges and more or fewer hidden variables then competed, by a penalised likelihood."
         )
     if crowded := sum(net.diagnostics.get("rival_graphs", 0) > 0 for net in fits):
         sentences.append(
-            f"In {count(crowded, 'fit')} with few channels beside the hidden variables, sparse Bayesian "
-            "learning gave rival graphs. Only the edges of all that fitted nearly as well were kept."
+            f"In {count(crowded, 'fit')} with few channels beside the hidden variables, further searches "
+            "gave rival graphs. Only the edges of all that fitted nearly as well were kept."
         )
     if decided["screen"] and fits[0].fits_hidden:
         price = rule["rank_price"]
