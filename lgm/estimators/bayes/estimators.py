@@ -4,6 +4,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,7 +17,7 @@ from lgm.estimators.bayes.near_copies import NearCopies
 from lgm.estimators.bayes.nuts import run_nuts
 from lgm.estimators.bayes.posterior import posterior_network, warn_if_unconverged
 from lgm.estimators.bayes.settings import check_settings
-from lgm.estimators.bayes.svi import run_svi, variational_draws
+from lgm.estimators.bayes.svi import run_svi, variational_centre, variational_draws
 from lgm.estimators.convex import LatentGraphicalLasso
 from lgm.estimators.convex.task import Task
 from lgm.estimators.parameters import Parameters
@@ -100,7 +101,8 @@ class _Bayesian(Parameters):
                 )
                 chunks, converged = run.chunks, run.converged
                 diagnostics |= {"r_hat": run.r_hat, "ess": run.ess, "divergences": run.divergences}
-            yield posterior_network(tasks[row], alone, chunks, converged, diagnostics)
+            centre = partial(variational_centre, alone, guide, self.seed) if self.inference == "svi" else None
+            yield posterior_network(tasks[row], alone, chunks, converged, diagnostics, centre)
 
 
 class BayesianLatentGraph(_Bayesian):

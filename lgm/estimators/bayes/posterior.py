@@ -1,7 +1,7 @@
 """From posterior draws of K to a `Network`."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -48,9 +48,17 @@ class Kept(NamedTuple):
 
 
 def posterior_network(
-    task: Task, problem: Batch, chunks: Iterable[Tensor], converged: bool, diagnostics: dict[str, Any]
+    task: Task,
+    problem: Batch,
+    chunks: Iterable[Tensor],
+    converged: bool,
+    diagnostics: dict[str, Any],
+    centre: Callable[[np.ndarray], Tensor] | None = None,
 ) -> Network:
-    """From `chunks` (n, F, p, p) of draws. The graph holds the pairs that are more likely edges than not."""
+    """From `chunks` (n, F, p, p) of draws. The graph holds the pairs that are more likely edges than not.
+
+    `centre` gives the K (F, p, p) to report on a graph (p, p). By default that is the draws' mean.
+    """
     generator, blocks = torch.Generator().manual_seed(0), task.blocks
     parts = zip(*(_kept(problem, chunk.detach(), generator) for chunk in chunks), strict=True)
     inferred, whole, unshrunk, counts, totals = (as_array(torch.cat(part)) for part in parts)
@@ -73,6 +81,7 @@ def posterior_network(
     if problem.has_edges and p <= MOST_CHANNELS and ranks.strong and is_unchecked:
         graph &= partial_coherence(mean) > STRONG_PAIR
         found |= {"too_few_channels": True, "penalty_limit": STRONG_PAIR}
+    mean = as_array(centre(graph)) + copies if centre else mean
     fit = Refitter(blocks, mean).as_it_is(graph, ranks, mean)
     network = task.from_refit(fit, converged, found, count_all=True)
     assert isinstance(network.model, PrecisionModel)

@@ -94,6 +94,15 @@ def variational_draws(problem: Batch, guide: Guide, n_draws: int, seed: int) -> 
         yield model.sparse_precision(problem, coupling, draw.log_diagonal)[-1][:, 0]
 
 
+def variational_centre(problem: Batch, guide: Guide, seed: int, graph: np.ndarray) -> Tensor:
+    """K (F, p, p) of the mean latents on `graph`. In a web, the draws' own mean is shrunk by K's bound."""
+    latents = guide.draw(torch.Generator().manual_seed(seed), 5 * CHUNK)
+    scales = model.coupling_scale(latents["gate"], problem.parts)[..., None, :, None]
+    is_edge = torch.as_tensor(graph, device=problem.pairs.device)[*problem.pairs]
+    coupling = is_edge[:, None] * (scales * latents["unit_coupling"]).mean(0)
+    return model.sparse_precision(problem, coupling, latents["log_diagonal"].mean(0))[-1][0]
+
+
 def first_guide(problem: Batch, start: Tensor) -> Guide:
     diagonal = start.diagonal(dim1=-2, dim2=-1).real
     i, j = problem.pairs
