@@ -28,7 +28,7 @@ def library_of(values: Array) -> Any:
 
 def diagonals(matrices: Array) -> Array:
     """(..., p) real."""
-    return library_of(matrices).einsum("...ii->...i", matrices).real
+    return matrices.diagonal(0, -2, -1).real
 
 
 def identity_like(matrices: Array) -> Array:

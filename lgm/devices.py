@@ -5,7 +5,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-import numpy as np
 import torch
 
 from lgm.errors import InputError
@@ -37,10 +36,6 @@ def is_large(n_rows: int, device: torch.device | str) -> bool:
     large problems are fitted one by one, and small ones together in double precision.
     """
     return n_rows > LARGEST_BATCHED and torch.device(device).type == "cpu"
-
-
-def as_array(values: torch.Tensor) -> np.ndarray:
-    return values.numpy(force=True)
 
 
 def map_chunks(work: Callable[[torch.Tensor], Result], batch: torch.Tensor) -> list[Result]:

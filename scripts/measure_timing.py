@@ -11,11 +11,11 @@ from pathlib import Path
 
 import mne
 import numpy as np
-from harness import Row, each, parser_of, run_parts
+from harness import COHORT, Row, each, parser_of, run_parts
 from scipy import signal
 
 import lgm
-from lgm.network.lagged import LaggedEdges, find_lagged_edges
+from lgm.network.lagged import LaggedEdges, amplifier_delays, find_lagged_edges
 from lgm.recordings.spans import samples
 from lgm.simulate import from_dipoles
 from lgm.simulate.processing import sample_in_turn
@@ -23,8 +23,9 @@ from lgm.simulate.recovery import dice
 from lgm.simulate.simulation import TEN_TWENTY
 from lgm.spectra import Spectrum
 
-FIRST_SEED = 250_000
+FIRST_SEED = 350_000
 BANDS = {"delta": (1, 4), "theta": (4, 8), "alpha": (8, 13), "beta": (13, 30), "broad": (4, 30)}
+NARROW = {name: band for name, band in BANDS.items() if name != "broad"} | {"30-45 Hz": (30, 45)}
 INFO = mne.create_info(list(TEN_TWENTY), 128, "eeg")
 Seeds = Callable[[int], range]
 Change = Callable[[np.ndarray, np.random.Generator], np.ndarray]
@@ -97,6 +98,27 @@ def in_turn(data: Path, seeds: Seeds) -> Iterator[Row]:
         "No coupling, a source of 10 times the signal, sampled in turn",
         dipoles(seeds(100), 0, lambda x, rng: in_random_turns(with_source(x, rng, 10), rng)),
     )
+
+    def by_band(seed: int) -> list[bool]:
+        rng, truth = np.random.default_rng([seed, 1]), from_dipoles(seed=seed)
+        raw = replace(truth, data=in_random_turns(with_source(truth.data, rng, 10), rng)).to_raw()
+        return [
+            bool(lgm.fit(raw, fmin=low, fmax=high, estimator=lgm.Coherence()).n_lagged)
+            for low, high in NARROW.values()
+        ]
+
+    shares = np.mean(each(by_band, seeds(100)), axis=0)
+    yield (
+        "The same as Raw, in narrow bands",
+        ", ".join(f"{name} {s:.0%}" for name, s in zip(NARROW, shares, strict=True)),
+    )
+
+    def taken_for_in_turn(path: Path) -> bool:
+        bands = lgm.compute_spectra(lgm.load_recording(path), BANDS)
+        return any(amplifier_delays(one, lgm.Trust().error_rate) is not None for one in bands.values())
+
+    taken = each(taken_for_in_turn, sorted(data.glob(COHORT)))
+    yield "ds004504 as recorded, in five bands", f"{sum(taken)} of {len(taken)} are taken for sampled in turn"
 
     def before_and_after(case: tuple[int, Path]) -> tuple[int, int, float]:
         raw, rng = mne.io.read_raw(case[1], preload=True), np.random.default_rng(case[0])

@@ -15,6 +15,8 @@ from lgm.arrays import Array, diagonals, library_of, on_device, on_host
 from lgm.spectra import Spectra
 
 MAX_STEPS = 20
+# The share of their power that the default tapers take from outside their own width.
+LEAKAGE = 0.015
 # The spread of the eigenvalues that Gauss-Newton steps cross quickly.
 EASY_RANGE = 30.0
 
@@ -55,7 +57,17 @@ class Aligned:
         lost, common = self.lost, self.spectra.common_mode
         if common is not None and not self.spectra.subspace.reference.size:
             lost = linalg.orth(np.column_stack([lost, common]))
-        return replace(self, lost=lost, mixed=True) if len(lost) - 2 * lost.shape[1] >= 2 else None
+        return replace(self, lost=lost, mixed=True) if _leaves_a_pair(lost) else None
+
+    def beside_leakage(self) -> "Aligned":
+        """The same without the loudest direction, if what the tapers let in of it would outweigh a usual one.
+
+        That part comes from other frequencies and has their phase, so undoing the delays makes it lag.
+        """
+        variances, directions = np.linalg.eigh(on_host(self.matrices.real).mean(axis=0))
+        leaked = LEAKAGE * variances[-1] * np.var(2 * np.pi * self.spectra.band[1] * self.delays)
+        lost = linalg.orth(np.column_stack([self.lost, self.projection @ directions[:, -1]]))
+        return replace(self, lost=lost) if leaked > np.median(variances) and _leaves_a_pair(lost) else self
 
     @property
     def xp(self) -> Any:
@@ -143,3 +155,8 @@ class Aligned:
         gradient = -(2 * m * omega) @ on_host(self.xp.einsum("fik,fki->fk", imaginary, spread))
         curvature = precision * (spread @ real @ spread.mT) - spread * spread.mT
         return gradient, on_host(self.xp.einsum("f,fij->ij", self.beside(2 * m * omega**2), curvature))
+
+
+def _leaves_a_pair(lost: np.ndarray) -> bool:
+    """Whether two directions remain beside the real and the imaginary parts of these patterns (p, r)."""
+    return len(lost) - 2 * lost.shape[1] >= 2

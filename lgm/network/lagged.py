@@ -76,23 +76,41 @@ def _outcome(spectra: Spectra, error_rate: float, device: str) -> tuple[LaggedEd
         return known[error_rate]
     if not can_test_lags(spectra):
         return LaggedEdges.untested(p), None
-    evidence, marked = _tested(spectra, error_rate, device)
+    evidence, marked, delays = _tested(spectra, error_rate, device)
     coherency = _partial_coherency(evidence.aligned)
     noise = (1 - coherency.real**2) / (2 * spectra.n_samples[:, None, None] - 1)
     strength = np.sqrt(np.maximum(np.mean(coherency.imag**2 - noise, axis=0), 0)) * ~np.eye(p, dtype=bool)
     leads = np.zeros((p, p), bool)
     for i, j in np.argwhere(np.triu(marked)):
         leads[(i, j) if best_lag(coherency[:, i, j], spectra.freqs) > 0 else (j, i)] = True
-    delays = evidence.aligned.delays if evidence.aligned.mixed else None
     known[error_rate] = LaggedEdges(marked, (strength + strength.T) / 2, leads), delays
     return known[error_rate]
 
 
-def _tested(spectra: Spectra, error_rate: float, device: str) -> tuple[Evidence, np.ndarray]:
-    evidence = Evidence.of(Aligned.as_recorded(spectra, device))
-    bounds = _bounds(_partial_coherency(evidence.aligned).real, spectra.freqs, error_rate)
+def _tested(
+    spectra: Spectra, error_rate: float, device: str
+) -> tuple[Evidence, np.ndarray, np.ndarray | None]:
+    """The evidence, the marks and the amplifier's delays, which are undone if it plainly has some.
+
+    Undoing them would otherwise take away true lags. Then they only unmark the pairs that they explain.
+    """
+    evidence = Evidence.of(aligned := Aligned.as_recorded(spectra, device))
+    bounds = _bounds(_partial_coherency(aligned).real, spectra.freqs, error_rate)
     marked = _strongest_first(evidence, bounds)
-    return _allowing_for_delays(evidence, marked, bounds, error_rate) if marked.any() else (evidence, marked)
+    least_gain = special.chdtri(len(marked) - 1, error_rate)
+    if spectra.wide is not None and can_test_lags(spectra.wide):
+        # Delays turn the phase in proportion to frequency. Within a narrow band, so does any lag.
+        delays = _outcome(spectra.wide, error_rate, device)[1]
+    else:
+        delays = _plain_delays(evidence, marked, bounds, least_gain, error_rate)
+    if delays is not None and (mixed := aligned.referenced_afterwards()):
+        evidence = Evidence.of(replace(mixed, delays=delays).fitted().beside_leakage())
+        return evidence, _strongest_first(evidence, bounds), delays
+    if marked.any():
+        chi_square = Evidence.of(aligned.fitted(least_gain)).chi_square
+        unexplained = chi_square > special.chdtri(len(spectra.freqs), error_rate)
+        marked = _strongest_first(evidence, np.where(unexplained, bounds, np.inf))
+    return evidence, marked, None
 
 
 def _partial_coherency(aligned: Aligned) -> np.ndarray:
@@ -120,31 +138,24 @@ def _bounds(real: np.ndarray, freqs: np.ndarray, error_rate: float) -> np.ndarra
     return bounds
 
 
-def _allowing_for_delays(
-    evidence: Evidence, marked: np.ndarray, bounds: np.ndarray, error_rate: float
-) -> tuple[Evidence, np.ndarray]:
-    """The evidence and the marks with the amplifier's delays undone, if it plainly has some.
-
-    Undoing them would otherwise take away true lags. Then they only unmark the pairs that they explain.
-    """
+def _plain_delays(
+    evidence: Evidence, marked: np.ndarray, bounds: np.ndarray, least_gain: float, error_rate: float
+) -> np.ndarray | None:
+    """(p,) the delays, if they explain far more than their number would by chance."""
     n_blocks, p = evidence.imaginary.shape[:2]
-    least_gain = special.chdtri(p - 1, error_rate)
     chance = special.chdtri((n_blocks + 1) * (p - 1), error_rate)
-    aligned = evidence.aligned.fitted(least_gain)
     # Delays with a reference after them can mimic any one lagged pair, so it takes several to show them.
-    plausible = marked.sum() // 2 > 1 and _misfit(evidence, bounds) > chance
-    if plausible and (mixed := aligned.referenced_afterwards()):
-        mixed = mixed.approached(least_gain)
-        # Delays near zero lose the same directions, so the gain is that of the delays alone. An F test sets
-        # it against what their free numbers and the reference's would gain from the misfit that is left.
-        before = _misfit(Evidence.of(replace(mixed, delays=mixed.delays / 100)), bounds)
-        after = _misfit(Evidence.of(mixed), bounds)
-        scatter = 1 + after / (n_blocks * math.comb(p, 2))
-        if before - after > chance * scatter:
-            evidence = Evidence.of(mixed.fitted())
-            return evidence, _strongest_first(evidence, bounds)
-    unexplained = Evidence.of(aligned).chi_square > special.chdtri(n_blocks, error_rate)
-    return evidence, _strongest_first(evidence, np.where(unexplained, bounds, np.inf))
+    if marked.sum() // 2 <= 1 or _misfit(evidence, bounds) <= chance:
+        return None
+    if not (mixed := evidence.aligned.fitted(least_gain).referenced_afterwards()):
+        return None
+    mixed = mixed.approached(least_gain)
+    # Delays near zero lose the same directions, so the gain is that of the delays alone. An F test sets
+    # it against what their free numbers and the reference's would gain from the misfit that is left.
+    before = _misfit(Evidence.of(replace(mixed, delays=mixed.delays / 100)), bounds)
+    after = _misfit(Evidence.of(mixed), bounds)
+    scatter = 1 + after / (n_blocks * math.comb(p, 2))
+    return mixed.fitted().delays if before - after > chance * scatter else None
 
 
 def _misfit(evidence: Evidence, bounds: np.ndarray) -> float:

@@ -1,7 +1,9 @@
 """From a recording to the spectra of its bands."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +12,7 @@ from lgm.errors import InputError
 from lgm.recordings.preprocess import as_list, check_highest, check_lowest
 from lgm.recordings.recording import Recording
 from lgm.spectra.copula import Copula, GaussianCopula
-from lgm.spectra.leakage import check_held
+from lgm.spectra.leakage import check_held, empty_frequencies
 from lgm.spectra.methods import Multitaper, Spectrum, effective_samples, fourier_coefficients, within
 from lgm.spectra.resolution import check_resolved, checked_counts
 from lgm.spectra.scores import gaussian_scores
@@ -24,6 +26,7 @@ MAX_BLOCKS = 12
 MIN_BLOCK_HZ = 2.0
 MIN_SEGMENTS = 2
 HELD_OUT_SHARE = 0.25
+WIDE_BAND = (4.0, 30.0)
 
 
 def compute_spectra(
@@ -144,16 +147,19 @@ def _spectra(
 
     data = np.take(recording.data, segments, axis=1)
     scores = scores.reshape(data.shape)
-    check_held(data, scores, recording.sfreq, list(bands.values()))
+    judged, is_empty = empty_frequencies(data, scores, recording.sfreq)
+    check_held(judged, is_empty, list(bands.values()))
 
-    lowest, highest = min(band[0] for band in bands.values()), max(band[1] for band in bands.values())
-    freqs, basis = spectrum.basis(length, recording.sfreq, lowest, highest)
+    limits = {name: (float(fmin), float(fmax)) for name, (fmin, fmax) in bands.items()}
+    wider = {name: _wider(band, recording, judged[is_empty]) for name, band in limits.items()}
+    needed = np.array([*limits.values(), *([] if spectrum.is_real else filter(None, wider.values()))])
+    freqs, basis = spectrum.basis(length, recording.sfreq, needed.min(), needed.max())
     coefficients = fourier_coefficients(scores, basis)
     before_copula = None if spectrum.is_real else fourier_coefficients(data, basis)
     seconds = n_training * length / recording.sfreq
 
-    spectra = {}
-    for name, (fmin, fmax) in bands.items():
+    @cache
+    def in_band(fmin: float, fmax: float) -> Spectra:
         bins = np.flatnonzero(within(freqs, (fmin, fmax)))
         _check_enough(len(bins), (fmin, fmax), seconds, len(data))
         check_resolved(basis[:, bins[:1]], (fmin, fmax), recording.sfreq)
@@ -181,7 +187,7 @@ def _spectra(
             segment_weights=segment_weights,
             segment_ids=np.arange(n_segments),
             segment_seconds=length / recording.sfreq,
-            band=(float(fmin), float(fmax)),
+            band=(fmin, fmax),
             channels=recording.channels,
             subspace=subspace,
             positions=recording.positions,
@@ -191,8 +197,24 @@ def _spectra(
             linear=None if before_copula is None else np.take(before_copula, bins, axis=2),
         )
         per_segment = checked_counts(nominal, n_training) * recording.independent_share
-        spectra[name] = replace(nominal, samples_per_segment=per_segment)
+        return replace(nominal, samples_per_segment=per_segment)
+
+    spectra = {name: in_band(*band) for name, band in limits.items()}
+    for name, band in wider.items():
+        if band and not spectrum.is_real:
+            with suppress(InputError):  # segments that are too short for it
+                wide = in_band(*band)
+                wide = wide if n_training == n_segments else wide.take(np.arange(n_training))
+                spectra[name] = replace(spectra[name], wide=wide)
     return spectra
+
+
+def _wider(band: tuple[float, float], recording: Recording, empty: np.ndarray) -> tuple[float, float] | None:
+    """`WIDE_BAND`, or up to the top of `band`, as far as no filter has emptied it. None if no wider."""
+    highpass = recording.band_pass and recording.band_pass.highpass
+    low = max(WIDE_BAND[0], highpass or 0, *empty[empty < band[0]])
+    high = min(max(WIDE_BAND[1], band[1]), recording.lowpass or recording.sfreq / 2, *empty[empty > band[1]])
+    return (float(low), float(high)) if high - low > band[1] - band[0] else None
 
 
 def _check_enough(n_bins: int, band: tuple[float, float], seconds: float, n_channels: int) -> None:

@@ -11,8 +11,8 @@ TOLERATED_SHARE = 0.1
 SEGMENTS_JUDGED = 24
 
 
-def check_held(data: np.ndarray, scores: np.ndarray, sfreq: float, bands: list[tuple[float, float]]) -> None:
-    """Refuse a band in which the `scores` (p, segments, length) have little to do with the `data`.
+def empty_frequencies(data: np.ndarray, scores: np.ndarray, sfreq: float) -> tuple[np.ndarray, np.ndarray]:
+    """Frequencies (B,), and at which the `scores` (p, segments, length) have little to do with the `data`.
 
     The copula is nonlinear, so it fills frequencies that a filter emptied with products of the others.
     Those products would be fitted as edges and hidden variables.
@@ -26,8 +26,10 @@ def check_held(data: np.ndarray, scores: np.ndarray, sfreq: float, bands: list[t
     coherence = np.abs(np.sum(before * after.conj(), axis=1)) ** 2 / np.maximum(powers, 1e-300)
     # Extreme marginals lower the coherence at all frequencies alike, which is no sign of a filter.
     typical = np.median(coherence, axis=0)
-    is_empty = typical < MIN_COHERENCE * typical.max()
-    freqs = np.fft.rfftfreq(data.shape[-1], 1 / sfreq)
+    return np.fft.rfftfreq(data.shape[-1], 1 / sfreq), typical < MIN_COHERENCE * typical.max()
+
+
+def check_held(freqs: np.ndarray, is_empty: np.ndarray, bands: list[tuple[float, float]]) -> None:
     for fmin, fmax in bands:
         bins = within(freqs, (fmin, fmax))
         empty = freqs[bins & is_empty]

@@ -34,6 +34,8 @@ class Spectra:
         common_mode: (p,) the pattern in the scores of a signal that is equal in all channels.
         linear: like `coefficients`, but of the signals before the copula, in their own unit. A lead field
             needs the channels' true gains.
+        wide: the recording in a wider band, which tells an amplifier's delays from true lags. `take` leaves
+            it whole. None where this band is the widest.
         segment_seconds, band, channels, positions: as in the recording and the request.
         subspace: the directions that a reference or cleaning has emptied.
     """
@@ -54,6 +56,7 @@ class Spectra:
     sfreq: float | None = None
     common_mode: np.ndarray | None = None
     linear: np.ndarray | None = None
+    wide: "Spectra | None" = None
 
     @cached_property
     def matrices(self) -> np.ndarray:
@@ -126,6 +129,7 @@ class Spectra:
             positions,
             np.zeros(0) if self.common_mode is None else self.common_mode,
             np.zeros(0) if self.linear is None else self.linear,
+            np.zeros(0) if self.wide is None else self.wide.matrices,
         ):
             content.update(repr(array.shape).encode())
             content.update(np.ascontiguousarray(array).ravel().view(np.uint8).data)

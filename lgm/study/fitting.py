@@ -24,7 +24,7 @@ from lgm.recordings.formats.reading import read_signals
 from lgm.recordings.loading import outline
 from lgm.recordings.signals import Signals
 from lgm.spectra import BandSummary, Spectra, band_summaries
-from lgm.spectra.compute import count_training
+from lgm.spectra.compute import WIDE_BAND, count_training
 from lgm.study.cache import Cache
 from lgm.study.settings import Settings
 from lgm.study.shelf import Shelf
@@ -124,7 +124,7 @@ def _chained(first: Callable[[], Any], then: Callable[[Any], dict[int, Fit | str
 
 def _batches(rows: list[int], n_channels: int, settings: Settings) -> list[list[int]]:
     """Even batches within the memory budget, equally many for each worker."""
-    bandwidth = sum(fmax - fmin for fmin, fmax in settings.bands.values())
+    bandwidth = sum(fmax - fmin for fmin, fmax in {*settings.bands.values(), WIDE_BAND})
     # Three tapers, with and without the copula; and a solver's matrices, in about six blocks a band.
     coefficients = 6 * (settings.seconds or 0) * bandwidth * n_channels
     working_matrices = 20 * 6 * len(settings.bands) * n_channels**2

@@ -1,8 +1,9 @@
+import mne
 import numpy as np
 import pytest
 
 import lgm
-from lgm.network.lagged import find_lagged_edges
+from lgm.network.lagged import amplifier_delays, find_lagged_edges
 from lgm.simulate import from_dipoles
 from lgm.simulate.processing import sample_in_turn
 from lgm.simulate.trouble import add_source
@@ -89,6 +90,39 @@ def test_an_amplifiers_delays_are_found_beside_a_loud_source():
     for seed in range(8):
         data = in_turn(add_source(from_dipoles(seed=seed).data, 30, seed=seed), seed)
         assert not lagged_in(data - data.mean(axis=0)).lagged.any()
+
+
+def spectra_in(data, **bands):
+    recording = lgm.load_recording(data, sfreq=128, preprocess=lgm.Preprocess(lowpass=48))
+    return lgm.compute_spectra(recording, bands)
+
+
+def test_a_narrow_band_knows_the_delays_that_only_a_wide_one_shows():
+    turns = np.random.default_rng(0).permutation(19) / 19
+    data = sample_in_turn(from_dipoles().data, turns)
+    [delta] = spectra_in(data - data.mean(axis=0), delta=(1, 4)).values()
+    found = amplifier_delays(delta, 0.02) * 128
+    assert found - found.mean() == pytest.approx(turns - turns.mean(), abs=0.05)
+
+
+def test_the_true_lags_of_a_narrow_band_are_not_taken_for_an_amplifiers(real_eeg):
+    for path in sorted(real_eeg.glob("ds004504/sub-*/eeg/*.edf"))[:8]:
+        bands = lgm.compute_spectra(lgm.load_recording(path), {"theta": (4, 8), "alpha": (8, 13)})
+        assert all(amplifier_delays(spectra, 0.02) is None for spectra in bands.values())
+
+
+def test_what_a_loud_source_leaks_into_a_high_band_is_no_lag():
+    found = 0
+    for seed in range(10):
+        data = in_turn(add_source(from_dipoles(seed=seed).data, 30, seed=seed), seed)
+        found += find_lagged_edges(spectra_in(data, gamma=(30, 45))["gamma"], 0.02).lagged.any()
+    assert found <= 1
+
+
+def test_the_wide_band_ends_where_a_filter_has_emptied_the_signals():
+    data = mne.filter.filter_data(np.random.default_rng(0).standard_normal((6, 128 * 60)), 128, None, 16)
+    alone, among = spectra_in(data, alpha=(8, 13)), spectra_in(data, alpha=(8, 13), delta=(1, 4))
+    assert alone["alpha"].wide.band == among["alpha"].wide.band == (4, pytest.approx(19, abs=2))
 
 
 def test_a_lone_pair_needs_a_lag_of_over_one_sample():

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lgm.devices import as_array
+from lgm.arrays import on_host
 from lgm.errors import ConvergenceWarning
 from lgm.estimators.bayes.batch import Batch
 from lgm.estimators.bayes.factors import integrate_factors
@@ -61,8 +61,8 @@ def posterior_network(
     """
     generator, blocks = torch.Generator().manual_seed(0), task.blocks
     parts = zip(*(_kept(problem, chunk.detach(), generator) for chunk in chunks), strict=True)
-    inferred, whole, unshrunk, counts, totals = (as_array(torch.cat(part)) for part in parts)
-    copies = as_array(problem.near_copies[0])
+    inferred, whole, unshrunk, counts, totals = (on_host(torch.cat(part)) for part in parts)
+    copies = on_host(problem.near_copies[0])
     mean, p = totals.sum(axis=0) / len(counts) + copies, copies.shape[-1]
     distribution = counts.mean(axis=0)[: int(problem.max_hidden) + 1]
     known, graph = {"hidden_distribution": distribution}, np.zeros((p, p), bool)
@@ -81,7 +81,7 @@ def posterior_network(
     if problem.has_edges and p <= MOST_CHANNELS and ranks.strong and is_unchecked:
         graph &= partial_coherence(mean) > STRONG_PAIR
         found |= {"too_few_channels": True, "penalty_limit": STRONG_PAIR}
-    mean = as_array(centre(graph)) + copies if centre else mean
+    mean = on_host(centre(graph)) + copies if centre else mean
     fit = Refitter(blocks, mean).as_it_is(graph, ranks, mean)
     network = task.from_refit(fit, converged, found, count_all=True)
     assert isinstance(network.model, PrecisionModel)

@@ -6,7 +6,7 @@ over frequency, so at each frequency it leaves a weak trace.
 
 import numpy as np
 
-from lgm.devices import as_array
+from lgm.arrays import on_host
 from lgm.estimators.convex.refit import Refit
 from lgm.network.limits import noise_strength
 from lgm.spectra.whittle import Blocks
@@ -45,7 +45,7 @@ def find_hidden(blocks: Blocks, fit: Refit, n_removed: int, trust: Trust) -> tup
 def _axes(blocks: Blocks, fit: Refit) -> tuple[np.ndarray, np.ndarray]:
     """The directions (F, p, r) that L absorbs apart from the reference, and each one's d − 1 (F, r)."""
     rank = fit.ranks.strong
-    W, excess = as_array(fit.state.W)[..., :rank], np.maximum(fit.d[:, :rank] - 1, 0)
+    W, excess = on_host(fit.state.W)[..., :rank], np.maximum(fit.d[:, :rank] - 1, 0)
     if not blocks.n_references:
         return W, excess
     # The reference is one direction among the strongest: keep what lies across it.

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from lgm.devices import as_array
+from lgm.arrays import on_host
 from lgm.errors import InputError
 from lgm.estimators.convex.auto import AutoSelection
 from lgm.estimators.convex.likelihood import Ranks
@@ -86,7 +86,7 @@ class ExtendedBIC:
         price = per_block * np.log(blocks.n_samples).sum() + 4 * self.gamma * fit.n_edges * math.log(
             len(fit.graph)
         )
-        return float(2 * blocks.weights @ as_array(fit.state.loss) + price)
+        return float(2 * blocks.weights @ on_host(fit.state.loss) + price)
 
 
 def _around(point: GridPoint, reach: GridPoint) -> list[GridPoint]:

@@ -32,7 +32,7 @@ class LatentGraphicalLasso(Parameters):
         selection: how penalties are chosen; by default from each recording alone.
         alpha, beta: short for `selection=FixedPenalties(alpha, beta)`.
         tol: the duality gap of the convex solve. The two that give the default rule's range stop at 1e-3.
-        device: "cpu" or "cuda", for the convex solves and the refits.
+        device: "cpu" or "cuda", for the matrix algebra after the spectra.
         trust: the cap on the sample size, the floor on an edge and the error rate.
     """
 

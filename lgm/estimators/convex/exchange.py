@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lgm.devices import as_array
+from lgm.arrays import on_host
 from lgm.estimators.convex.refit import Refit, Refitter
 
 # The model's memory grows as p⁴. With more channels, hidden variables seldom leave an edge a substitute.
@@ -74,7 +74,7 @@ class Quadratic:
         )
         keeping = z.square().sum((2, 3))
         by_block = _chi_square(score, information), keeping, in_its_place - keeping[..., None]
-        return Gains(*(as_array(torch.tensordot(self._weights, part, 1)) for part in by_block))
+        return Gains(*(on_host(torch.tensordot(self._weights, part, 1)) for part in by_block))
 
     def path(self, graph: np.ndarray, prices: np.ndarray, n_moves: int) -> list[np.ndarray]:
         """The graphs (p, p) after each best move from `graph`, while one gains. Edge n costs `prices[n]`."""

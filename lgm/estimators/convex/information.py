@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lgm.estimators.convex.likelihood import diagonal, step_type
+from lgm.arrays import diagonals
+from lgm.estimators.convex.likelihood import step_type
 
 # A Cholesky pivot that keeps less than this share of its diagonal entry needs double precision.
 SMALLEST_PIVOT = 1e-3
@@ -110,7 +111,7 @@ class Entries:
         """(F, n, n) its Cholesky factors, in `step_type`."""
         information = self.information(*(G.to(step_type(G)) for G in covariances))
         roots, failed = torch.linalg.cholesky_ex(information)
-        hard = (failed > 0) | ~((diagonal(roots).square() / diagonal(information)).amin(1) > SMALLEST_PIVOT)
+        hard = (failed > 0) | ~((diagonals(roots).square() / diagonals(information)).amin(1) > SMALLEST_PIVOT)
         if roots.dtype == torch.float32 and hard.any():
             information = self.take(hard).information(*(G[hard] for G in covariances))
             roots[hard] = torch.linalg.cholesky_ex(information).L.float()

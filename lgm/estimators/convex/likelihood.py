@@ -12,6 +12,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from lgm.arrays import diagonals
 from lgm.devices import is_large
 from lgm.solver.batches import single_type
 
@@ -90,7 +91,7 @@ class RankedLikelihood(NamedTuple):
         absorbed = torch.where(d > 1, order < self.ranks[:, :1], order >= len(order) - self.ranks[:, 1:])
         # An absorbed direction costs 1 + log d in place of d.
         misfit = torch.where(absorbed, 1 + d.clamp(min=1e-9).log(), d).sum(1) - _log_det(R)
-        loss = misfit + PRIOR_WEIGHT * ((diagonal(K) * self.prior).sum(1) - _log_det(own_root))
+        loss = misfit + PRIOR_WEIGHT * ((diagonals(K) * self.prior).sum(1) - _log_det(own_root))
         return State(K, torch.cholesky_inverse(own_root), loss, misfit, d, W, absorbed)
 
     def gradient(self, state: State) -> Tensor:
@@ -127,10 +128,5 @@ def step_type(X: Tensor) -> torch.dtype:
     return single_type(X) if is_large(X.shape[-1], X.device) else X.dtype
 
 
-def diagonal(X: Tensor) -> Tensor:
-    """(F, p) real."""
-    return X.diagonal(dim1=1, dim2=2).real
-
-
 def _log_det(root: Tensor) -> Tensor:
-    return 2 * diagonal(root).log().sum(1)
+    return 2 * diagonals(root).log().sum(1)

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from lgm.arrays import diagonals
 from lgm.estimators.convex.information import Entries
-from lgm.estimators.convex.likelihood import PRIOR_WEIGHT, RankedLikelihood, State, diagonal, step_type
+from lgm.estimators.convex.likelihood import PRIOR_WEIGHT, RankedLikelihood, State, step_type
 from lgm.solver.batches import put, take
 
 MAX_STEPS, MAX_HALVINGS, MAX_CONJUGATE_STEPS = 100, 30, 8
@@ -28,7 +29,7 @@ def descend(fit: RankedLikelihood, entries: Entries, K: Tensor) -> tuple[State, 
     result = state = fit.evaluate(K)
     active, arrived = torch.arange(len(K), device=K.device), K.new_ones(len(K), dtype=torch.bool)
     for step in range(MAX_STEPS):
-        slopes, own, n = fit.gradient(state), diagonal(state.K).sqrt(), entries.used.sum(1)
+        slopes, own, n = fit.gradient(state), diagonals(state.K).sqrt(), entries.used.sum(1)
         gradient, relative = entries.pack(slopes), entries.pack(slopes * (own[:, :, None] * own[:, None]))
         damping = DAMPING * DAMPING_KEPT**step * (relative.square().sum(1) / n).sqrt()[:, None, None]
         if step % REFRESH_EVERY == 0:

@@ -16,9 +16,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lgm.devices import as_array, is_large
+from lgm.arrays import diagonals, on_host
+from lgm.devices import is_large
 from lgm.estimators.convex.information import Entries
-from lgm.estimators.convex.likelihood import RankedLikelihood, Ranks, State, diagonal
+from lgm.estimators.convex.likelihood import RankedLikelihood, Ranks, State
 from lgm.estimators.convex.newton import descend
 from lgm.estimators.convex.wald import EdgeEstimates
 from lgm.progress import now_doing
@@ -42,16 +43,16 @@ class Refit:
 
     @cached_property
     def K(self) -> np.ndarray:
-        return as_array(self.state.K)
+        return on_host(self.state.K)
 
     @cached_property
     def d(self) -> np.ndarray:
-        return as_array(self.state.d)
+        return on_host(self.state.d)
 
     @property
     def variances(self) -> np.ndarray:
         """(F, p) the diagonal of K⁻¹."""
-        return as_array(diagonal(self.state.inverse))
+        return on_host(diagonals(self.state.inverse))
 
     @property
     def misfit(self) -> float:
@@ -117,18 +118,18 @@ class Refitter:
         for some in _groups(entries):
             roots = entries.take(some).information_root(*take(state, some).information_factors())
             covariance[some] = torch.cholesky_inverse(roots)
-        stepped = as_array(values - (gradient[:, None] @ covariance)[:, 0])[:, p:]
+        stepped = on_host(values - (gradient[:, None] @ covariance)[:, 0])[:, p:]
         rows, columns = np.nonzero(np.triu(graph, 1))
         scales = (fit.K[:, rows, rows] * fit.K[:, columns, columns]).real
-        return EdgeEstimates((rows, columns), stepped, as_array(covariance)[:, p:, p:], scales, self.blocks)
+        return EdgeEstimates((rows, columns), stepped, on_host(covariance)[:, p:, p:], scales, self.blocks)
 
     @torch.inference_mode()
     def score(self, fit: Refit) -> np.ndarray:
         """(p, p): the chi-square that each absent edge would gain, were the others to stay as they are."""
         likelihood = self.likelihood(fit.ranks)
-        variances = torch.stack([diagonal(G) for G in fit.state.information_factors()], dim=2)
+        variances = torch.stack([diagonals(G) for G in fit.state.information_factors()], dim=2)
         ratios = squared_magnitude(likelihood.gradient(fit.state)) / (variances @ variances.mT)
-        scores = as_array(torch.tensordot(likelihood.weights, ratios, 1))
+        scores = on_host(torch.tensordot(likelihood.weights, ratios, 1))
         return scores + scores.T
 
 
@@ -170,7 +171,7 @@ def _refit_batch(requests: Sequence[Request], n_edges: int) -> Iterator[Refit]:
 
 def _definite(K: Tensor, centre: Tensor) -> Tensor:
     """K (F, p, p), drawn toward the prior's `centre` until each block is safely positive definite."""
-    margin = 1e-6 * diagonal(K).abs().amax(1, keepdim=True).expand(-1, K.shape[1]).diag_embed()
+    margin = 1e-6 * diagonals(K).abs().amax(1, keepdim=True).expand(-1, K.shape[1]).diag_embed()
     while (failed := torch.linalg.cholesky_ex(K - margin).info > 0).any():
         K[failed], margin[failed] = 0.8 * K[failed] + 0.2 * centre[failed], 0.8 * margin[failed]
     return K

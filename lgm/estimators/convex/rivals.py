@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from lgm.devices import as_array
+from lgm.arrays import on_host
 from lgm.estimators.convex.exchange import MOST_CHANNELS
 from lgm.estimators.convex.refit import STRONG_PAIR, Refit
 from lgm.estimators.convex.search import Search, pairs_above
@@ -80,7 +80,7 @@ class Contest:
         """A strong pair hides its channels' other edges from the screen. Search with one channel of each."""
         # In K − L a pair shows even if a hidden variable has taken its place.
         strong_only = best.state._replace(absorbed=best.state.absorbed & (best.state.d > 1))
-        pairs = pairs_above(as_array(strong_only.precision) - search.blocks.offset, STRONG_PAIR)
+        pairs = pairs_above(on_host(strong_only.precision) - search.blocks.offset, STRONG_PAIR)
         kept = np.unique(connected_components(pairs)[1], return_index=True)[1]
         if not (pairs.any() and 3 < len(kept) <= MOST_CHANNELS) or best.edge_share >= self.web:
             return None

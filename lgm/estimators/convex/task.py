@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from lgm.arrays import library_of, on_device, on_host
-from lgm.devices import as_array, is_large
+from lgm.arrays import Array, library_of, on_device, on_host
+from lgm.devices import is_large
 from lgm.estimators.convex.convolutive import without_convolutive
 from lgm.estimators.convex.counting import find_hidden
 from lgm.estimators.convex.likelihood import Ranks
@@ -64,10 +64,15 @@ class Task:
 
     def strengths(self, K: np.ndarray) -> np.ndarray:
         """(F, p) the eigenvalues of S(K + C), falling. K + C need not be definite."""
-        S, precision = (on_device(x, self.device) for x in (self.blocks.matrices, K + self.blocks.offset))
+        root, precision = self._root, on_device(K + self.blocks.offset, self.device)
+        return on_host(library_of(root).linalg.eigvalsh(root.conj().mT @ precision @ root))[:, ::-1]
+
+    @cached_property
+    def _root(self) -> Array:
+        """(F, p, p) R with RRᴴ = S, which may be singular."""
+        S = on_device(self.blocks.matrices, self.device)
         variances, directions = library_of(S).linalg.eigh(S)
-        root = directions * variances.clip(0)[:, None] ** 0.5
-        return on_host(library_of(S).linalg.eigvalsh(root.conj().mT @ precision @ root))[:, ::-1]
+        return directions * variances.clip(0)[:, None] ** 0.5
 
     @property
     def to_standard(self) -> np.ndarray:
@@ -91,6 +96,7 @@ class Task:
             positions=None,
             common_mode=None,
             linear=None,
+            wide=None,
         )
         return replace(self, spectra=fewer)
 
@@ -118,7 +124,7 @@ class Task:
         """A refit, with the hidden variables that `find_hidden` confirms, or with all of its rank."""
         loadings, confirmed = self.hidden(fit)
         n_hidden = loadings.shape[-1] if count_all else confirmed
-        precision = hermitian(as_array(fit.state.precision))
+        precision = hermitian(on_host(fit.state.precision))
         found = found | {"fitted_rank": fit.ranks.strong, "weak_directions": fit.ranks.weak}
         return self._network(
             fit.K, loadings[..., :n_hidden], precision, n_hidden, converged and fit.converged, found
