@@ -33,7 +33,7 @@ def run(job: Job) -> Results:
         design.controls(list(job.build("bands"))),
         partial(_check_enough_left, cohort.table, design, compared),
     )
-    evaluation = evaluate(study, design)
+    evaluation = evaluate(study, design, n_jobs=job.cores)
     report = StudyReport(
         study, band_overviews(study), evaluation.primary_band, evaluation.null, evaluation, job.is_simulated
     )

@@ -20,7 +20,7 @@ def run(job: Job) -> Results:
     study = replace(study, recordings=design.relabelled(study.recordings))
     check_design(study.recordings, design, list(study.bands))
     earlier = json.loads((folder / RECORD).read_text("utf-8")) if (folder / RECORD).is_file() else {}
-    evaluation = evaluate(study, design)
+    evaluation = evaluate(study, design, n_jobs=job.cores)
     simulated = earlier.get("simulated", False)
     report = StudyReport(
         study, band_overviews(study), evaluation.primary_band, evaluation.null, evaluation, simulated

@@ -24,7 +24,7 @@ import mne
 import numpy as np
 import pandas as pd
 import psutil
-from harness import BROAD, COHORT, Row, parser_of, run_parts
+from harness import BROAD, COHORT, Row, head_like, parser_of, run_parts
 
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE, RELEASE_NEEDS = "58b6088", "mne-bids==0.20.0"
@@ -111,14 +111,6 @@ def peer(data: Path) -> Iterator[Row]:
     for name, pattern in (("19 channels", COHORT), ("64 channels", DENSE)):
         ours, theirs = answer(in_child(beside_peer, data, pattern))
         yield f"`lgm.fit`, {name}", f"{ours:.2f} s", f"{theirs:.2f} s", f"{ours / theirs:.2f} of its time"
-
-
-def head_like(n_channels: int, seconds: float, seed: int) -> mne.io.RawArray:
-    from lgm.simulate import from_dipoles
-
-    places = mne.channels.make_standard_montage(f"biosemi{n_channels}").get_positions()["ch_pos"]
-    positions = np.array(list(places.values()))
-    return from_dipoles(positions, seconds=seconds, seed=seed, n_background=1000, sensor_noise=0.3).to_raw()
 
 
 def dense_fit(n_channels: int) -> list[float]:

@@ -19,7 +19,6 @@ from scipy.stats import binomtest
 
 import lgm
 from lgm.estimators.bayes import model
-from lgm.estimators.bayes.near_copies import NearCopies
 from lgm.simulate import Simulation, from_spectrum, from_var
 from lgm.simulate.recovery import dice, score_network
 from lgm.simulate.trouble import with_twin
@@ -27,7 +26,7 @@ from lgm.simulate.trouble import with_twin
 BANDS = {"4-30 Hz": (4.0, 30.0), "8-13 Hz": (8.0, 13.0)}
 NO_CAP = lgm.Trust(max_samples=None)
 PROBABILITY_BINS = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98)
-FIRST_SEED = 54_000
+FIRST_SEED = 64_000
 # Gates to start from. A shut one feels no gradient, so a cold start has them all ajar.
 OPEN, AJAR, SHUT = 0.2, -0.1, -1.0
 
@@ -97,8 +96,8 @@ def stock(starts: dict[str, Any]) -> lgm.Estimator:
 
 def convex_start(spectra: lgm.Spectra) -> dict[str, Any]:
     """The latents of the convex fit, where the built-in loop starts."""
-    task, [net] = lgm.bayes.Data.of(spectra).task, lgm.LatentGraphicalLasso().fit([spectra])
-    K = torch.as_tensor(NearCopies.of(task.blocks).start(net.sparse / task.to_standard))
+    data, [net] = lgm.bayes.Data.of(spectra), lgm.LatentGraphicalLasso().fit([spectra])
+    [K] = data.batch.start_from(net.sparse / data.task.to_standard)
     own, (i, j) = K.diagonal(dim1=1, dim2=2).real, np.triu_indices(K.shape[-1], 1)
     couplings = torch.view_as_real(K[:, i, j] / (own[:, i] * own[:, j]).sqrt())
     gate = torch.where(couplings.any(dim=(0, 2)), OPEN, SHUT)
@@ -136,10 +135,15 @@ def by_paths(index: int) -> pd.DataFrame:
 
 def few_channels(index: int) -> pd.DataFrame:
     truth, rows = on_eight_channels(index), []
-    for estimator in (lgm.LatentGraphicalLasso(), lgm.BayesianLatentGraph()):
+    estimators: dict[str, lgm.Estimator] = {
+        "`latent_glasso`": lgm.LatentGraphicalLasso(),
+        "`bayes_latent`": lgm.BayesianLatentGraph(),
+        "from the convex start alone": lgm.BayesianLatentGraph(start=lgm.LatentGraphicalLasso()),
+    }
+    for name, estimator in estimators.items():
         graph = fit(estimator, [truth], (8, 20))[0].weights > 0
         counts = {"edges": graph.sum() // 2, "false": (graph & ~truth.adjacency).sum() // 2}
-        rows.append({"estimator": type(estimator).__name__} | counts)
+        rows.append({"estimator": name} | counts)
     return pd.DataFrame(rows)
 
 
@@ -169,7 +173,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checks", nargs="+", choices=["calibration", "paths", "nuts"])
     parser.add_argument("--recordings", type=int, default=20, help="for each row")
-    parser.add_argument("--draws", type=int, default=1000, help="in each NUTS chain")
+    parser.add_argument("--draws", type=int, default=600, help="in each NUTS chain")
     parser.add_argument("--plot", type=Path, default=Path("reliability.png"))
     parser.add_argument("--jobs", type=int, default=2)
     args = parser.parse_args()
@@ -189,7 +193,9 @@ def main() -> None:
         )
     if "nuts" in args.checks:
         show(against_nuts(args.draws))
-        show(pd.concat(run(delayed(few_channels)(index) for index in range(n))).groupby("estimator").sum())
+        show(
+            pd.concat(run(delayed(few_channels)(index) for index in range(3 * n))).groupby("estimator").sum()
+        )
 
 
 if __name__ == "__main__":

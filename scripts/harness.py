@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import mne
+import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
@@ -30,6 +31,14 @@ def _quietly(work: Callable[..., Any], case: Any) -> Any:
         mne.use_log_level("error"),
     ):
         return work(case)
+
+
+def head_like(n_channels: int, seconds: float, seed: int) -> mne.io.RawArray:
+    from lgm.simulate import from_dipoles
+
+    places = mne.channels.make_standard_montage(f"biosemi{n_channels}").get_positions()["ch_pos"]
+    positions = np.array(list(places.values()))
+    return from_dipoles(positions, seconds=seconds, seed=seed, n_background=1000, sensor_noise=0.3).to_raw()
 
 
 def parser_of(description: str | None, parts: Sequence[Part]) -> argparse.ArgumentParser:

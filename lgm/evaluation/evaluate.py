@@ -29,14 +29,19 @@ from lgm.evaluation.statistics.ranks import holm
 from lgm.evaluation.terms import Layout, lay_out
 from lgm.study import Study
 from lgm.study.plan import commonest_reasons
+from lgm.study.workers import run_forked
 
 
-def evaluate(study: Study, design: Design | None = None) -> Evaluation:
+def evaluate(study: Study, design: Design | None = None, *, n_jobs: int | None = 1) -> Evaluation:
     """Compare the study's groups, classify its people, and ask of each finding whether it holds.
 
     It reads no recording and fits no network: the checks use the study's control fits.
 
         result = evaluate(study, Design(covariates=["age"]))
+
+    Args:
+        design: what to compare, and how. By default `Design()`.
+        n_jobs: the most processes for the classifiers, on Linux; None for every core.
     """
     design = design or Design()
     study, bands = replace(study, recordings=design.relabelled(study.recordings)), tuple(study.bands)
@@ -47,7 +52,7 @@ def evaluate(study: Study, design: Design | None = None) -> Evaluation:
     kinds = [(own, measure_all(own, measures)) for own, measures in zip(networks, chosen, strict=True)]
     measures = {name: measure for own in chosen for name, measure in own.items()}
 
-    by_band, by_features = _classify(study, kinds[0][1], first.people, design)
+    by_band, by_features = _classify(study, kinds[0][1], first.people, design, n_jobs)
     # An interaction answers for the set-up of the groups that it compares.
     mains = {term.name: term.people for term in layout.terms}
 
@@ -123,7 +128,7 @@ def _layout_of_those_left(study: Study, design: Design) -> Layout:
 
 
 def _classify(
-    study: Study, measured: Measured, people: People, design: Design
+    study: Study, measured: Measured, people: People, design: Design, n_jobs: int | None
 ) -> tuple[dict[str, Classification], dict[str, Classification]]:
     """The paper's classifier by band, and the others by feature set, corrected as one family."""
     if not _can_classify(people):
@@ -132,12 +137,13 @@ def _classify(
     by_band = {
         band: classify_value(own, people, design) for band, own in sparsity.items() if np.isfinite(own).all()
     }
-    by_features = {
-        name: result
-        for name in dict.fromkeys([*design.features, *["quality"] * design.checks])
+    tasks = {
+        name: partial(_classified, study, name, people, design)
+        for name in [*design.features, *["quality"] * design.checks]
         if {"sparsity": by_band, "regions": study.regions}.get(name, True)
-        and (result := _classified(study, name, people, design))
     }
+    results = run_forked(list(tasks.values()), n_jobs)
+    by_features = {name: result for name, result in zip(tasks, results, strict=True) if result}
     corrected = iter(holm([c.p_value for c in (*by_band.values(), *by_features.values())]).tolist())
 
     def correct(family: Mapping[str, Classification]) -> dict[str, Classification]:

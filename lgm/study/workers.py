@@ -84,6 +84,11 @@ def run_tasks(tasks: Sequence[Callable[[], Result]], n_workers: int) -> Iterator
         raise InputError("A worker process died, most likely for lack of memory. Lower n_jobs.") from error
 
 
+def run_forked(tasks: Sequence[Callable[[], Result]], n_jobs: int | None) -> Iterator[Result]:
+    """For tasks that read a whole study, which would cost more to send to a fresh worker than it saves."""
+    return run_tasks(tasks, count_workers(n_jobs) if can_fork() else 1)
+
+
 def run_quietly(task: Callable[[], Result]) -> Result:
     with single_threaded(), progress_line(shown=False):
         return task()

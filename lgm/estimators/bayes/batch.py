@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lgm.estimators.bayes.near_copies import NearCopies
+from lgm.estimators.bayes.near_copies import split_near_copies
 from lgm.spectra.whittle import Blocks
 from lgm.trust import Trust
 
@@ -18,7 +18,8 @@ class Batch:
 
     Attributes:
         matrices, offset: (B, F, p, p) S and C of `lgm.spectra.whittle`.
-        near_copies: (B, F, p, p) the known precision of such pairs, which `offset` includes.
+        near_copies, left_of_copies: (B, F, p, p) the known precision of such pairs, which `offset` includes,
+            and what it leaves of the sample's.
         weights: (B, F) each block's weight in the log-likelihood, after the cap on trust.
         n_dimensions, max_hidden: (B,)
         n_references: 0 or 1, the same for all.
@@ -28,6 +29,7 @@ class Batch:
     matrices: Tensor
     offset: Tensor
     near_copies: Tensor
+    left_of_copies: Tensor
     weights: Tensor
     n_dimensions: Tensor
     max_hidden: Tensor
@@ -50,11 +52,14 @@ class Batch:
         p = blocks[0].matrices.shape[-1]
         matrices = tensor([b.matrices for b in blocks])
         caps = [min(max(b.n_dimensions - 1, 0), p if max_hidden is None else max_hidden) for b in blocks]
-        copies = has_edges * tensor([NearCopies.of(b).known for b in blocks])
+        copies = left = torch.zeros_like(matrices)
+        if has_edges:
+            copies, left = tensor([split_near_copies(b) for b in blocks]).unbind(1)
         return cls(
             matrices=matrices,
             offset=tensor([b.offset for b in blocks]).to(matrices.dtype) + copies,
             near_copies=copies,
+            left_of_copies=left,
             weights=tensor([trust.capped(b.n_samples) * b.parts / 2 for b in blocks]),
             n_dimensions=tensor([b.n_dimensions for b in blocks]),
             max_hidden=tensor(caps),
@@ -70,6 +75,10 @@ class Batch:
     @property
     def has_edges(self) -> bool:
         return self.pairs.numel() > 0
+
+    def start_from(self, sparse: np.ndarray) -> Tensor:
+        """A first guess (B, F, p, p) of the whole K, as one of the part that is inferred."""
+        return self.left_of_copies.where(self.left_of_copies != 0, torch.as_tensor(sparse).to(self.matrices))
 
     def take(self, rows: Tensor | list[int]) -> "Batch":
         shared = ("n_references", "pairs")

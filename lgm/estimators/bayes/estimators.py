@@ -2,23 +2,23 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
-import torch
 
 from lgm.devices import find_device
 from lgm.errors import ConvergenceWarning, InputError
 from lgm.estimators.bayes.batch import Batch
-from lgm.estimators.bayes.near_copies import NearCopies
+from lgm.estimators.bayes.guide import Guide
 from lgm.estimators.bayes.nuts import run_nuts
 from lgm.estimators.bayes.posterior import posterior_network, warn_if_unconverged
 from lgm.estimators.bayes.settings import check_settings
-from lgm.estimators.bayes.svi import run_svi, variational_centre, variational_draws
+from lgm.estimators.bayes.svi import Progress, run_svi, variational_centre, variational_draws
 from lgm.estimators.convex import LatentGraphicalLasso
+from lgm.estimators.convex.consensus import MOST_CHANNELS
 from lgm.estimators.convex.task import Task
 from lgm.estimators.parameters import Parameters
 from lgm.estimators.protocol import Estimator
@@ -80,29 +80,43 @@ class _Bayesian(Parameters):
         problem = Batch.stack(
             blocks, has_edges=self.has_edges, max_hidden=self.max_hidden, trust=self.trust, device=self.device
         )
-        if self.has_edges:
-            starts = [NearCopies.of(one).start(K) for one, K in zip(blocks, starts, strict=True)]
-        start = torch.as_tensor(np.array(starts)).to(problem.matrices)
-        for row, (guide, progress) in enumerate(
-            run_svi(problem, start, max_steps=self.max_steps, seed=self.seed)
-        ):
-            alone, converged = problem.take([row]), progress.converged
-            diagnostics: dict[str, Any] = {
-                "elbo": progress.elbo,
-                "elbo_steps": progress.steps,
-                "n_steps": progress.steps[-1],
-                "max_hidden": int(alone.max_hidden),
-            }
-            chunks: Iterable[torch.Tensor] = variational_draws(alone, guide, self.draws, self.seed)
-            if self.inference == "nuts":
-                now_doing("NUTS")
-                run = run_nuts(
-                    alone, guide, chains=self.chains, warmup=self.warmup, draws=self.draws, seed=self.seed
-                )
-                chunks, converged = run.chunks, run.converged
-                diagnostics |= {"r_hat": run.r_hat, "ess": run.ess, "divergences": run.divergences}
-            centre = partial(variational_centre, alone, guide, self.seed) if self.inference == "svi" else None
-            yield posterior_network(tasks[row], alone, chunks, converged, diagnostics, centre)
+        firsts = [starts]
+        if self.has_edges and self.start is None and problem.matrices.shape[-1] <= MOST_CHANNELS:
+            # On so few channels another graph may fit as well, and a run keeps to the mode near its start.
+            firsts.append([_no_edges(one) for one in blocks])
+        runs = [
+            run_svi(problem, problem.start_from(np.array(first)), max_steps=self.max_steps, seed=self.seed)
+            for first in firsts
+        ]
+        for row, own in enumerate(zip(*runs, strict=True)):
+            yield self._network(tasks[row], problem.take([row]), own)
+
+    def _network(self, task: Task, problem: Batch, runs: Sequence[tuple[Guide, Progress]]) -> Network:
+        (guide, progress), guides = runs[0], [run[0] for run in runs]
+        diagnostics: dict[str, Any] = {
+            "elbo": progress.elbo,
+            "elbo_steps": progress.steps,
+            "n_steps": progress.steps[-1],
+            "max_hidden": int(problem.max_hidden),
+        }
+        if self.inference == "svi":
+            draws = [variational_draws(problem, one, self.draws, self.seed) for one in guides]
+            centre = partial(variational_centre, problem, guide, self.seed)
+            return posterior_network(
+                task, problem, draws, all(run[1].converged for run in runs), diagnostics, centre
+            )
+        now_doing("NUTS")
+        sampled = [
+            run_nuts(problem, one, chains=self.chains, warmup=self.warmup, draws=self.draws, seed=self.seed)
+            for one in guides
+        ]
+        diagnostics |= {
+            "r_hat": max(run.r_hat for run in sampled),
+            "ess": min(run.ess for run in sampled),
+            "divergences": sum(run.divergences for run in sampled),
+        }
+        converged = all(run.converged for run in sampled)
+        return posterior_network(task, problem, [run.chunks for run in sampled], converged, diagnostics)
 
 
 class BayesianLatentGraph(_Bayesian):
@@ -121,7 +135,8 @@ class BayesianLatentGraph(_Bayesian):
         warmup, chains: of NUTS.
         max_hidden: the most factors. By default, one less than the directions that the data fill.
         start: an estimator whose K is the first guess; by default the convex one. "cold" starts
-            without edges, and so owes nothing to it.
+            without edges, and so owes nothing to it. Up to 15 channels get both by default, and only the
+            edges on which they agree.
         seed: of the estimator's own random numbers.
         trust: the cap on the sample size and the floor on an edge, as for every estimator.
         device: where PyTorch computes.

@@ -81,4 +81,4 @@ def network_from_draws(data: Data, draws: Tensor, converged: bool = True, **diag
     Args:
         converged, diagnostics: of your own inference, for the network to report.
     """
-    return posterior_network(data.task, data.batch, draws.split(CHUNK), converged, diagnostics)
+    return posterior_network(data.task, data.batch, [draws.split(CHUNK)], converged, diagnostics)

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,17 +51,18 @@ class Kept(NamedTuple):
 def posterior_network(
     task: Task,
     problem: Batch,
-    chunks: Iterable[Tensor],
+    runs: Sequence[Iterable[Tensor]],
     converged: bool,
     diagnostics: dict[str, Any],
     centre: Callable[[np.ndarray], Tensor] | None = None,
 ) -> Network:
-    """From `chunks` (n, F, p, p) of draws. The graph holds the pairs that are more likely edges than not.
+    """From equally long `runs`, each of chunks (n, F, p, p) of draws.
 
+    An edge's probability is the lowest that any run gives it, and the graph holds those above one half.
     `centre` gives the K (F, p, p) to report on a graph (p, p). By default that is the draws' mean.
     """
     generator, blocks = torch.Generator().manual_seed(0), task.blocks
-    parts = zip(*(_kept(problem, chunk.detach(), generator) for chunk in chunks), strict=True)
+    parts = zip(*(_kept(problem, chunk.detach(), generator) for chunk in chain(*runs)), strict=True)
     inferred, whole, unshrunk, counts, totals = (on_host(torch.cat(part)) for part in parts)
     copies = on_host(problem.near_copies[0])
     mean, p = totals.sum(axis=0) / len(counts) + copies, copies.shape[-1]
@@ -69,7 +71,7 @@ def posterior_network(
     if problem.has_edges:
         # A near copy makes its channel's other edges look faint, so the floor is for the drawn K too.
         is_edge = np.maximum(inferred, whole) > max(task.trust.min_coherence, SHUT_COHERENCE)
-        known["edge_probability"] = _symmetric(is_edge.mean(axis=0), p)
+        known["edge_probability"] = _symmetric(np.mean(np.split(is_edge, len(runs)), axis=1).min(axis=0), p)
         # A sparse prior shuts a true edge that noise has weakened. The data must rule it out themselves.
         low, high = np.quantile(whole, INTERVAL, axis=0)
         high = np.maximum(high, np.quantile(unshrunk, INTERVAL[1], axis=0))

@@ -20,7 +20,7 @@ from lgm.report.figures.regions import plot_regions
 from lgm.report.study_report import StudyReport
 from lgm.study import Study
 from lgm.study.shelf import pick
-from lgm.study.workers import can_fork, count_workers, run_tasks
+from lgm.study.workers import run_forked
 
 MOST_MEASURES = 4  # in one figure, so that it fits a page
 Drawings = Iterator[tuple[str, Callable[[], Figure]]]
@@ -30,8 +30,7 @@ def study_figures(report: StudyReport, n_jobs: int | None = 1) -> dict[str, Pict
     """By name. No name holds the user's text."""
     drawings = dict(study_drawings(report))
     tasks = [partial(_drawn, draw) for draw in drawings.values()]
-    n_workers = count_workers(n_jobs) if can_fork() else 1  # a fresh worker would be sent the whole study
-    return dict(zip(drawings, run_tasks(tasks, n_workers), strict=True))
+    return dict(zip(drawings, run_forked(tasks, n_jobs), strict=True))
 
 
 def private_figures(report: StudyReport, names: Iterable[str]) -> set[str]:

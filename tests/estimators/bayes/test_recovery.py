@@ -110,3 +110,13 @@ def test_real_eeg_gives_a_repeatable_graph_and_counts_below_the_cap(real_eeg):
     assert first.n_edges >= 10 and dice(first.adjacency, second.adjacency) >= 0.7
     for net in (first, second, *lgm.BayesianFactors(draws=50).fit([spectra])):
         assert net.converged and 0 < net.n_hidden < net.diagnostics["max_hidden"]
+
+
+def test_on_few_channels_an_edge_that_depends_on_the_start_is_left_out(spectra_of):
+    truth = from_spectrum(8, 40, 1, n_edges=3, coherence=(0.3, 0.4), hidden_power=1, seed=54_000)
+    one_start, both = (
+        lgm.BayesianLatentGraph(start=start).fit([spectra_of(truth.data, (8, 20))])[0].adjacency
+        for start in (lgm.LatentGraphicalLasso(), None)
+    )
+    assert (one_start & ~truth.adjacency).any()
+    assert both.any() and not (both & ~truth.adjacency).any()
