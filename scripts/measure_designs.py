@@ -26,7 +26,7 @@ from lgm.recordings import Cohort, table_cohort
 from lgm.simulate import from_dipoles, from_spectrum
 from lgm.study import Controls, Study, run_study
 
-FIRST_SEED = 240_000
+FIRST_SEED = 340_000
 PAIRS = ((3, 14), (5, 12), (8, 18))
 CROSSED = ["group", "condition"]
 QUICK: dict[str, Any] = {"features": (), "checks": False, "null_recordings": 0, "n_permutations": 199}

@@ -25,7 +25,7 @@ from lgm.simulate.trouble import PATTERNS, add_source, with_twin
 
 SIZES = [(16, 20), (16, 300), (19, 20), (19, 60), (19, 120), (32, 20), (32, 120), (64, 40)]
 MARGINALS = ["skewed", "heavy", "lognormal", "mixed"]
-FIRST_SEED = 240_000
+FIRST_SEED = 340_000
 FORMS = ("array", "Raw")
 Graph = tuple[np.ndarray, int]
 

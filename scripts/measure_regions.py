@@ -28,7 +28,7 @@ from lgm.simulate.region_recovery import score_regions
 from lgm.simulate.simulation import TEN_TWENTY
 from lgm.study import Controls, run_study
 
-FIRST_SEED = 190_000
+FIRST_SEED = 390_000
 ESTIMATORS = {"sparse": lgm.RegionGraph("lobes"), "beamformer": lgm.Beamformer("lobes")}
 Change = Callable[[mne.io.BaseRaw, np.random.Generator], mne.io.BaseRaw]
 
@@ -170,12 +170,13 @@ def scalp_model(data: Path) -> Iterator[Row]:
     yield "The scalp model on the same signals", f"F1 {edges:.2f}; its lagged edges {lagged:.2f}", ""
 
 
-def real_eeg(data: Path) -> Iterator[Row]:
-    def fits(recordings: list[lgm.Recording], band: Any) -> dict[str, list[lgm.Network]]:
-        spectra = [lgm.compute_spectra(one, {"band": band})["band"] for one in recordings]
-        return {name: estimator.fit(spectra) for name, estimator in ESTIMATORS.items()}
+def fits(recordings: list[lgm.Recording], band: Any) -> dict[str, list[lgm.Network]]:
+    spectra = [lgm.compute_spectra(one, {"band": band})["band"] for one in recordings]
+    return {name: estimator.fit(spectra) for name, estimator in ESTIMATORS.items()}
 
-    halves = each(lambda path: fits(lgm.load_recording(path).halves(), (4, 30)), sorted(data.glob(COHORT)))
+
+def split_halves(data: Path, pattern: str) -> Iterator[Row]:
+    halves = each(lambda path: fits(lgm.load_recording(path).halves(), (4, 30)), sorted(data.glob(pattern)))
     n, said = len(halves), []
     for name in ESTIMATORS:
         values, graphs = (
@@ -193,7 +194,7 @@ def real_eeg(data: Path) -> Iterator[Row]:
                 f"Dice {np.diag(dice).mean():.2f} ({dice[others].mean():.2f})",
             )
         )
-    yield f"The halves of ds004504, strengths ({n})", *(one[0] for one in said)
+    yield f"The halves of {pattern.split('/')[0]}, strengths ({n})", *(one[0] for one in said)
     yield "Their edges", *(one[1] for one in said)
     leads = ([[net.leads * 1 - net.leads.T for net in one[name]] for one in halves] for name in ESTIMATORS)
     agreeing = (np.prod(own, axis=1) for own in leads)
@@ -203,6 +204,11 @@ def real_eeg(data: Path) -> Iterator[Row]:
     )
     focal = np.mean([net.diagnostics["focality"] > 0.5 for one in halves for net in one["sparse"]])
     yield "Their sources", f"focal in {focal:.0%}", ""
+
+
+def real_eeg(data: Path) -> Iterator[Row]:
+    yield from split_halves(data, COHORT)
+    yield from split_halves(data, "eegmat/*_1.edf")
 
     def closed_and_open(path: Path) -> dict[str, list[lgm.Network]]:
         return fits(
@@ -268,22 +274,16 @@ def confounds(data: Path) -> Iterator[Row]:
 
 def seconds_taken(data: Path) -> Iterator[Row]:
     """Of `lgm.fit` on a file, on one core, after a first call."""
-    estimators = (lgm.RegionGraph(), lgm.Beamformer(), lgm.LatentGraphicalLasso())
     for pattern, step in ((COHORT, 6), ("eegmmidb/*.edf", 2)):
         paths, taken = sorted(data.glob(pattern))[::step], []
-        for estimator in estimators:
+        for estimator in (lgm.RegionGraph(), lgm.Beamformer()):
             with threadpool_limits(1), mne.use_log_level("error"):
                 lgm.fit(paths[0], estimator=estimator)
                 started = time.perf_counter()
                 for path in paths:
                     lgm.fit(path, estimator=estimator)
             taken.append((time.perf_counter() - started) / len(paths))
-        name = pattern.split("/")[0]
-        yield (
-            f"Seconds for a file of {name}; the scalp model takes {taken[2]:.2f}",
-            f"{taken[0]:.2f}",
-            f"{taken[1]:.2f}",
-        )
+        yield f"Seconds for a file of {pattern.split('/')[0]}", *(f"{seconds:.2f}" for seconds in taken)
 
 
 def main() -> None:
