@@ -151,15 +151,19 @@ def _spectra(
     check_held(judged, is_empty, list(bands.values()))
 
     limits = {name: (float(fmin), float(fmax)) for name, (fmin, fmax) in bands.items()}
-    wider = {name: _wider(band, recording, judged[is_empty]) for name, band in limits.items()}
-    needed = np.array([*limits.values(), *([] if spectrum.is_real else filter(None, wider.values()))])
+    wider = {
+        name: wide_band
+        for name, band in limits.items()
+        if not spectrum.is_real and (wide_band := _wider(band, recording, judged[is_empty]))
+    }
+    needed = np.array([*limits.values(), *wider.values()])
     freqs, basis = spectrum.basis(length, recording.sfreq, needed.min(), needed.max())
     coefficients = fourier_coefficients(scores, basis)
     before_copula = None if spectrum.is_real else fourier_coefficients(data, basis)
     seconds = n_training * length / recording.sfreq
 
     @cache
-    def in_band(fmin: float, fmax: float) -> Spectra:
+    def in_band(fmin: float, fmax: float, n_blocks: int | None) -> Spectra:
         bins = np.flatnonzero(within(freqs, (fmin, fmax)))
         _check_enough(len(bins), (fmin, fmax), seconds, len(data))
         check_resolved(basis[:, bins[:1]], (fmin, fmax), recording.sfreq)
@@ -173,7 +177,7 @@ def _spectra(
             segment_weights = np.ones(n_segments)
             per_segment = np.array([2 / np.sum(share**2)])
         else:
-            n_blocks = min(spectrum.n_blocks or count_blocks(fmax - fmin, seconds, len(data)), len(bins))
+            n_blocks = min(n_blocks or count_blocks(fmax - fmin, seconds, len(data)), len(bins))
             bounds = np.linspace(0, len(bins), n_blocks + 1).round().astype(int)
             blocks = [bins[start:stop] for start, stop in pairwise(bounds)]
             weights, segment_weights = level_weights(chosen @ subspace.basis, bounds, n_training)
@@ -199,13 +203,12 @@ def _spectra(
         per_segment = checked_counts(nominal, n_training) * recording.independent_share
         return replace(nominal, samples_per_segment=per_segment)
 
-    spectra = {name: in_band(*band) for name, band in limits.items()}
+    spectra = {name: in_band(*band, spectrum.n_blocks) for name, band in limits.items()}
     for name, band in wider.items():
-        if band and not spectrum.is_real:
-            with suppress(InputError):  # segments that are too short for it
-                wide = in_band(*band)
-                wide = wide if n_training == n_segments else wide.take(np.arange(n_training))
-                spectra[name] = replace(spectra[name], wide=wide)
+        with suppress(InputError):  # segments that are too short for it
+            wide = in_band(*band, None)
+            wide = wide if n_training == n_segments else wide.take(np.arange(n_training))
+            spectra[name] = replace(spectra[name], wide=wide)
     return spectra
 
 
