@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lgm.errors import listed
+from lgm.network.lagged import is_measured
 from lgm.network.models import PrecisionModel
 from lgm.wording import count
 
@@ -34,7 +35,8 @@ def _of_regions(net: "Network") -> list[str]:
     for a, b in sorted(pairs.tolist(), key=lambda pair: -net.strength[*pair])[:MOST_EDGES_NAMED]:
         others = listed(map(rival_name, rivals[net.nodes[min(a, b)], net.nodes[max(a, b)]]), 2)
         rival = f" (or else {others})" if others else ""
-        said.append(f"{net.nodes[a]} leads {net.nodes[b]} by {1000 * net.delays[a, b]:.0f} ms{rival}.")
+        delay = f"{1000 * net.delays[a, b]:.0f} ms" if is_measured(net.delays[a, b]) else "an unknown delay"
+        said.append(f"{net.nodes[a]} leads {net.nodes[b]} by {delay}{rival}.")
     return said
 
 
