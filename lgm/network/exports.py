@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from lgm.errors import InputError
-from lgm.network.lagged import is_measured
 from lgm.network.wording import rival_name
 
 if TYPE_CHECKING:
@@ -22,14 +21,14 @@ def pair_table(network: "Network") -> pd.DataFrame:
     columns: dict[str, Any] = {"node_a": names[a], "node_b": names[b], "strength": network.strength[a, b]}
     if network.has_regions:
         low, high = network.strength_interval[:, a, b]
-        rivals, is_edge, delays = network.rivals, network.weights[a, b] > 0, np.abs(network.delays[a, b])
+        rivals, is_edge = network.rivals, network.weights[a, b] > 0
         columns |= {
             "strength_low": low,
             "strength_high": high,
             "edge": is_edge,
             "p_value": network.p_values[a, b],
             "leader": leader,
-            "delay": np.where(is_edge & is_measured(delays), delays, np.nan),
+            "delay": np.where(is_edge, np.abs(network.delays[a, b]), np.nan),
             "rivals": [
                 "; ".join(map(rival_name, rivals.get((names[i], names[j]), ())))
                 for i, j in zip(a, b, strict=True)

@@ -202,8 +202,3 @@ def best_lag(coherency: np.ndarray, freqs: np.ndarray) -> float:
         len(freqs) - overlap**2 / held
     )
     return float(LAGS[np.argmax(explained * (1 - 4 * np.abs(LAGS)))])
-
-
-def is_measured(lags: np.ndarray) -> np.ndarray:
-    """False where `best_lag` ran to the end of its range."""
-    return np.abs(lags) < LAGS[-1]

@@ -50,7 +50,7 @@ class RegionModel(PairModel):
         within: (R,) the strength of the lags inside each region.
         crosstalk: (R, R) the power that region i takes from a source in region k, against what k takes.
         p_values: (R, R) of the edges, corrected over pairs; NaN elsewhere.
-        delays: (R, R) the seconds by which region i leads j, for the edges.
+        delays: (R, R) the seconds by which region i leads j, for the edges. NaN where unknown.
         rival_pairs: (k, 5) an edge's two regions, another two, and how well those explain it against them.
     """
 

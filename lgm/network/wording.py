@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lgm.errors import listed
-from lgm.network.lagged import is_measured
 from lgm.network.models import PrecisionModel
 from lgm.wording import count
 
@@ -35,7 +34,7 @@ def _of_regions(net: "Network") -> list[str]:
     for a, b in sorted(pairs.tolist(), key=lambda pair: -net.strength[*pair])[:MOST_EDGES_NAMED]:
         others = listed(map(rival_name, rivals[net.nodes[min(a, b)], net.nodes[max(a, b)]]), 2)
         rival = f" (or else {others})" if others else ""
-        delay = f"{1000 * net.delays[a, b]:.0f} ms" if is_measured(net.delays[a, b]) else "an unknown delay"
+        delay = "an unknown delay" if np.isnan(net.delays[a, b]) else f"{1000 * net.delays[a, b]:.0f} ms"
         said.append(f"{net.nodes[a]} leads {net.nodes[b]} by {delay}{rival}.")
     return said
 

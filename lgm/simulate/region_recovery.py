@@ -27,12 +27,13 @@ def score_regions(network: Network, truth: CortexSimulation) -> dict[str, Any]:
         leads[pair], delays[pair] = 1, delay
     true, found = leads + leads.T > 0, network.weights > 0
     hits, n = found & (leads > 0), len(truth.links)
+    errors = np.abs(np.nan_to_num(network.delays) - delays)  # an unknown delay is off by the whole true one
     return {
         "f1": dice(found, true) if n else np.nan,
         "f1_told": dice(network.strength >= np.sort(network.strength, None)[-2 * n], true) if n else np.nan,
         "false_edges": (found & ~true).sum() // 2,
         "leader_right": network.leads[hits].mean() if hits.any() else np.nan,
-        "delay_error": np.abs(network.delays - delays)[hits].mean() if hits.any() else np.nan,
+        "delay_error": errors[hits].mean() if hits.any() else np.nan,
     }
 
 

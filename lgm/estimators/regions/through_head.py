@@ -19,7 +19,7 @@ from lgm.head.lead_field import LeadField
 from lgm.head.parcels import Parcels
 from lgm.head.template import template
 from lgm.network import Network
-from lgm.network.lagged import LaggedEdges
+from lgm.network.lagged import LAGS, LaggedEdges
 from lgm.network.models import RegionModel
 from lgm.progress import progress_line
 from lgm.spectra import Spectra
@@ -126,6 +126,8 @@ class ThroughHead(Parameters):
         fit = self._fitted(data, anatomy)
         model = RegionModel.of(strengths(data, fit.gains), fit.crosstalk.cpu().numpy(), fit.edges)
         edges, unused = model.weights > 0, np.delete(spectra.channels, anatomy.parcels.used).tolist()
+        # A fit that ran to the end of its range gives a leader, but no delay.
+        delays = np.where(np.abs(model.delays) < LAGS[-1], model.delays, np.nan)
         # A flip of all segments, or of none, gives the data again.
         can_tell = 2.0 ** (1 - len(data.parts)) + 1 / (len(data.flipped) + 1) <= self.trust.error_rate
         return Network(
@@ -133,7 +135,7 @@ class ThroughHead(Parameters):
             positions=anatomy.atlas.positions(anatomy.parcels),
             band=spectra.band,
             seconds=spectra.seconds,
-            model=model,
+            model=replace(model, delays=delays),
             lag_test=LaggedEdges(edges, model.strength, model.delays > 0, can_tell),
             record=spectra.record,
             trust=self.trust,

@@ -8,7 +8,6 @@ import pytest
 from scipy.spatial.distance import squareform
 
 import lgm
-from lgm.network.lagged import best_lag
 from lgm.recordings.electrodes import standard_positions
 from lgm.simulate import from_cortex
 from lgm.simulate.cortex import sphere_patches
@@ -48,10 +47,10 @@ def test_planted_pairs_are_found_with_their_leaders_and_delays(truth, net):
     assert (net.positions[left, 0] < 0).all() and (net.positions[~left, 0] > 0).all()
 
 
-def test_a_delay_at_the_end_of_its_range_is_not_given_as_a_number(net):
-    freqs = np.linspace(1, 4, 7)
-    longest = best_lag(0.5 * np.exp(2j * np.pi * freqs * 0.08), freqs)
-    slow = replace(net, model=replace(net.model, delays=longest * np.sign(net.delays)))
+def test_a_delay_at_the_end_of_its_range_is_not_given_as_a_number(truth, net):
+    # At a quarter of the rate, the planted delays are four times as long.
+    slow = lgm.fit(replace(truth.signals, sfreq=32).to_raw(), fmin=1, fmax=7.5, estimator=LOBES)
+    assert named(slow) == named(net) and np.isnan(slow.delays[slow.adjacency]).all()
     assert slow.summary().count("by an unknown delay") == net.summary().count(" ms") == 2
     assert [one.to_dataframe()["delay"].count() for one in (net, slow)] == [2, 0]
 
